@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench docs clean
+
+demo: $(VENV)/core
+	$(BIN)/kgneg infer sample:countries --peer-by region -k 3
+
+test: $(VENV)/test
+	$(BIN)/pytest
+
+lint: $(VENV)/lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/bench
+	$(BIN)/python benchmarks/speed.py
+
+docs: $(VENV)/core
+	$(BIN)/python docs/reference.py > docs/cli.md
+
+clean:
+	rm -rf $(VENV) output dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# Each stamp records that the package is installed with that extra.
+$(VENV)/core: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/test $(VENV)/lint $(VENV)/bench: $(VENV)/%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,57 @@
+"""Find the negative statements worth knowing in a table or a knowledge graph.
+
+>>> import kgneg
+>>> negations = kgneg.infer("sample:physicists", peer_by="field", k=3)
+>>> len(negations) > 0
+True
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from kgneg.errors import (
+    KgnegError,
+    MissingExtraError,
+    OutputError,
+    QueryError,
+    SourceError,
+    UsageError,
+)
+from kgneg.progress import progress_bars
+from kgneg.resources import sample
+from kgneg.version import __version__
+
+if TYPE_CHECKING:
+    from kgneg.api.evaluation import Evaluation, evaluate
+    from kgneg.api.gaps import Gap, Gaps, gaps
+    from kgneg.api.negations import Explanation, Negation, Negations, explain, infer, queries
+    from kgneg.api.scores import Score, Scores, score
+    from kgneg.datasets import fetch
+
+__all__ = [
+    "Evaluation", "Explanation", "Gap", "Gaps", "KgnegError", "MissingExtraError", "Negation",
+    "Negations", "OutputError", "QueryError", "Score", "Scores", "SourceError", "UsageError",
+    "__version__", "evaluate", "explain", "fetch", "gaps", "infer", "progress_bars", "queries",
+    "sample", "score",
+]  # fmt: skip
+
+# These load on first use, so that `kgneg --help` does not wait for Polars and NumPy.
+_LAZY = {
+    "api.evaluation": ("Evaluation", "evaluate"),
+    "api.gaps": ("Gap", "Gaps", "gaps"),
+    "api.negations": ("Explanation", "Negation", "Negations", "explain", "infer", "queries"),
+    "api.scores": ("Score", "Scores", "score"),
+    "datasets": ("fetch",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(importlib.import_module(f"kgneg.{module}"), name)
+        raise AttributeError(f"module 'kgneg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,79 @@
+"""Refuses wrong arguments before any work is done."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, cast, get_args
+
+from kgneg.errors import UsageError, unknown
+from kgneg.options import DateOrder, Kind, PeerMode, StudyOptions, listed
+
+MAX_NEIGHBOURS = 1_000
+_CHOICES = {
+    "peer_mode": get_args(PeerMode),
+    "date_order": get_args(DateOrder),
+    "decimal_mark": (".", ","),
+    "unnamed_rows": ("skip", "above"),
+}
+
+
+def count(flag: str, value: object, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or int(value) < 1 or (most and int(value) > most):
+        span = f"from 1 to {most:,}" if most else "of at least 1"
+        raise UsageError(f"{flag} must be a whole number {span}, not {value!r}.")
+
+
+def probability(flag: str, value: float, ends: bool = True) -> None:
+    if not (0 <= value <= 1 if ends else 0 < value < 1):
+        span = "from 0 to 1" if ends else "above 0 and below 1"
+        raise UsageError(f"{flag} must be {span}, not {value!r}.")
+
+
+def choice(what: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise unknown(what, value, choices)
+
+
+def kinds(given: Kind | Sequence[Kind]) -> list[Kind]:
+    asked: list[Kind] = listed(given) or ["grounded"]
+    for kind in asked:
+        choice("kind", kind, get_args(Kind))
+    return [kind for kind in get_args(Kind) if kind in asked]
+
+
+def options(given: StudyOptions) -> StudyOptions:
+    """The options that are set, with the peer mode settled."""
+    for name in given:
+        choice("option", name, list(StudyOptions.__annotations__))
+    found: dict[str, Any] = {
+        name: value
+        for name, value in given.items()
+        if value is not None and value is not False and (value != () or name == "missing")
+    }
+    for name, choices in _CHOICES.items():
+        if name in found:
+            choice(name.replace("_", " "), found[name], choices)
+    if "neighbours" in found:
+        count("--neighbours", found["neighbours"], MAX_NEIGHBOURS)
+    if "header_row" in found:
+        count("--header-row", found["header_row"], 1_000_000)
+    if "completeness" in found and found["completeness"] != 1:
+        probability("--completeness", found["completeness"], ends=False)
+    if found.get("delimiter") in ("tab", "\\t"):
+        found["delimiter"] = "\t"
+    if len(found.get("delimiter", ",")) != 1 or found.get("delimiter") in ('"', "\n"):
+        raise UsageError("--delimiter must be one character other than a quote, or the word tab.")
+    _settle_peering(found)
+    return cast("StudyOptions", found)
+
+
+def _settle_peering(found: dict[str, Any]) -> None:
+    has_groups = bool(listed(found.get("peer_by")) or found.get("peers_query"))
+    mode = found.setdefault("peer_mode", "shared" if has_groups else "similar")
+    if mode == "similar" and has_groups:
+        raise UsageError(
+            "--peer-mode similar uses all facts. Leave out --peer-by and --peers-query."
+        )
+    if mode != "similar" and not has_groups:
+        raise UsageError(f"--peer-mode {mode} needs a column. Add --peer-by COLUMN.")
+    if mode in ("shared", "best") and "neighbours" in found:
+        raise UsageError("--neighbours is for --peer-mode similar, nearest or previous.")

@@ -1,0 +1,226 @@
+"""`infer`: each entity's negations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+import polars as pl
+
+from kgneg.api import checks
+from kgneg.api.plan import Plan
+from kgneg.api.rows import Rows, labelled, named, numbered, with_condition
+from kgneg.api.study import Study
+from kgneg.errors import UsageError
+from kgneg.graph.provenance import Run
+from kgneg.inference import explanation
+from kgneg.inference.ranking import Ranking
+from kgneg.options import (
+    DEFAULT_K,
+    DEFAULT_MIN_CONFIDENCE,
+    File,
+    Kind,
+    Layout,
+    StudyOptions,
+    listed,
+)
+from kgneg.outputs import classic, preview, rdf, targets
+from kgneg.outputs.description import Publication
+from kgneg.sources.loading import Source
+
+if TYPE_CHECKING:
+    import rdflib
+
+
+@dataclass(frozen=True, slots=True)
+class Negation:
+    """`entity` lacks a statement that `support` of its `peers` hold."""
+
+    entity: str
+    rank: int
+    kind: Kind
+    property: str
+    value: str | None
+    """None in a universal negation."""
+    frequency: float
+    support: int
+    peers: int
+    confidence: float
+    """The probability that the statement is really false."""
+    condition: str | None = None
+    """In a conditional negation, no value of `property` has `value` for this property."""
+    entity_label: str | None = None
+    property_label: str | None = None
+    value_label: str | None = None
+    condition_label: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    negation: Negation
+    sentence: str
+    examples: list[str]
+    """Peers that hold the statement, those most like the entity first."""
+    reasons: list[str]
+    """What speaks for and against the negation's being true."""
+
+
+class Negations(Rows[Negation]):
+    """Each entity's negations, best first. Entities are in order of name."""
+
+    row_type = Negation
+    formats = targets.TABULAR + targets.RDF
+
+    def __init__(self, study: Study, ranking: Ranking, run: Run) -> None:
+        self._ranking, self._run = ranking, run
+        self._numbers = numbered(study, ranking.rows, ranking.rank, ranking.confidence)
+        super().__init__(study, named(study, self._numbers))
+        self.withheld = ranking.withheld
+        """How many candidates were passed over as probable gaps."""
+
+    def __repr__(self) -> str:
+        return preview.negations(labelled(self._placed), explanation.claim())
+
+    def explain(self) -> Iterator[Explanation]:
+        """Each negation as a sentence, with example peers and the reasons for its confidence."""
+        engine, rows = self._study.engine, self._ranking.rows
+        groups, group = explanation.group_names(engine, rows)
+        words = labelled(self._placed).with_columns(group=groups["label"].gather(group))
+        sentences = words.select(explanation.sentence()).to_series()
+        explainer = explanation.Explainer(engine)
+        for at, (negation, sentence) in enumerate(zip(self, sentences, strict=True)):
+            entity, statement = int(rows.entity[at]), int(rows.statement[at])
+            examples = explainer.examples(entity, statement, int(rows.group[at]), negation.peers)
+            yield Explanation(negation, sentence, examples, explainer.reasons(entity, statement))
+
+    def to_rdflib(self) -> "rdflib.Graph":
+        import rdflib
+
+        turtle = b"".join(rdf.text(self._publication, "ttl"))
+        return rdflib.Graph().parse(data=turtle, format="turtle")
+
+    def write(self, *files: File, layout: Layout = "rows") -> None:
+        """Writes all the files or none. The extension gives the format; `-` is standard output.
+
+        `layout="classic"` puts each entity on one line of a TSV file, as the original tool does.
+        """
+        checks.choice("layout", layout, ("rows", "classic"))
+        forms = [targets.format_of(file, self.formats) for file in files]
+        if layout == "classic":
+            if "tsv" not in forms:
+                raise UsageError("The classic layout is for TSV. Name an output that ends in .tsv.")
+            forms = ["classic" if form == "tsv" else form for form in forms]
+        self._write([(file, self._writer(form)) for file, form in zip(files, forms, strict=True)])
+
+    def write_folder(self, folder: File = "output") -> list[Path]:
+        """Writes the classic layout, ranked TSV and Turtle under the original tool's file name."""
+        study = self._study
+        name = f"negations_{study.peer_tag}_{self._run.scope['k']}_{study.origins[0].stem}"
+        endings = {".tsv": "classic", ".ranked.tsv": "tsv", ".ttl": "ttl"}
+        forms = {Path(folder, name + ending): form for ending, form in endings.items()}
+        self._write([(path, self._writer(form)) for path, form in forms.items()])
+        return list(forms)
+
+    def _writer(self, form: str) -> targets.Writer:
+        if form in targets.RDF:
+            return partial(rdf.write, self._publication, form)
+        if form == "classic":
+            entities = self._study.engine.facts.nodes.table["name"].gather(self._study.chosen)
+            return partial(classic.write, self._placed, entities)
+        return super()._writer(form)
+
+    @property
+    def _placed(self) -> pl.DataFrame:
+        place = np.searchsorted(self._study.chosen, self._ranking.rows.entity)
+        return with_condition(self._frame).with_columns(place=pl.Series(place, dtype=pl.UInt32))
+
+    @cached_property
+    def _publication(self) -> Publication:
+        engine, rows = self._study.engine, self._ranking.rows
+        groups, group = explanation.group_names(engine, rows)
+        numbers = self._numbers.with_columns(group=group, statement=rows.statement)
+        facts = engine.facts
+        return Publication(
+            numbers, groups, facts.nodes, facts.properties, self._run, self._study.minter
+        )
+
+
+def infer(
+    source: "Source | Sequence[Source]",
+    *,
+    k: int = DEFAULT_K,
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    kind: Kind | Sequence[Kind] = "grounded",
+    entities: str | Sequence[str] | None = None,
+    select: File | None = None,
+    drop_trivial: bool = False,
+    **options: Unpack[StudyOptions],
+) -> Negations:
+    """Finds up to k negations for each entity: what most of its peers have and it lacks.
+
+    Counts are exact, the same input gives the same result, and nothing that the source states
+    is negated. Candidates under `min_confidence` are withheld, and the next take their place.
+
+    `entities` (names) or `select` (a SPARQL query) chooses which entities to describe.
+    `drop_trivial` leaves out "not born in Paris" for someone born in Rome.
+
+    >>> first = infer("sample:countries", peer_by=-1, entities="Switzerland")[1]
+    >>> first.property, first.value, first.support, first.peers
+    ('member of', 'European Union', 27, 40)
+    """
+    checks.count("-k", k)
+    checks.probability("--min-confidence", min_confidence)
+    study = Study.of(source, options, kind, entities, select)
+    engine = study.engine
+    also = engine.are_not_trivial if drop_trivial else None
+    ranking = engine.negations(study.chosen, k, min_confidence, also)
+
+    method = {
+        "min_confidence": float(min_confidence),
+        "kind": engine.kinds,
+        "drop_trivial": drop_trivial,
+    }
+    scope = {"k": int(k), "entities": listed(entities), "select": study.select}
+    run = Run(study.origins, study.settings | method, {name: v for name, v in scope.items() if v})
+    return Negations(study, ranking, run)
+
+
+def explain(
+    source: "Source | Sequence[Source]",
+    entities: str | Sequence[str],
+    *,
+    k: int = DEFAULT_K,
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    kind: Kind | Sequence[Kind] = "grounded",
+    drop_trivial: bool = False,
+    **options: Unpack[StudyOptions],
+) -> list[Explanation]:
+    """`infer` for some entities, in words.
+
+    >>> explain("sample:physicists", "Stephen Hawking", peer_by=-1)[0].sentence
+    'Stephen Hawking: award is not Nobel Prize in Physics, unlike 22 of all 30'
+    """
+    found = infer(
+        source,
+        k=k,
+        min_confidence=min_confidence,
+        kind=kind,
+        entities=entities,
+        drop_trivial=drop_trivial,
+        **options,
+    )
+    return list(found.explain())
+
+
+def queries(
+    source: "Source | Sequence[Source]",
+    *,
+    select: File | None = None,
+    **options: Unpack[StudyOptions],
+) -> dict[str, str]:
+    """The SPARQL queries that `infer` would run with these options, by name."""
+    return {
+        query.name: query.text for query in Plan(source, checks.options(options), select).queries()
+    }

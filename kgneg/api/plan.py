@@ -1,0 +1,102 @@
+"""Loaded sources, and the queries to ask of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from kgneg.errors import UsageError
+from kgneg.graph.queries import Query
+from kgneg.graph.terms import Glossary
+from kgneg.options import Column, File, StudyOptions, listed
+from kgneg.sources.loading import Loaded, Source, load
+from kgneg.sources.table import columns
+
+
+@dataclass(frozen=True)
+class PeerProperty:
+    term: str
+    tag: str
+    """For file names: a column's number, or the end of a property's IRI."""
+
+
+class Plan:
+    def __init__(
+        self, source: "Source | Sequence[Source]", options: StudyOptions, select: File | None = None
+    ) -> None:
+        self.options = options
+        # A mistyped query file should not cost the time of loading.
+        given = options.get("peers_query"), options.get("candidates_query"), select
+        self._own_peers, self.own_candidates, self.select = (
+            Query.given(query) if query else None for query in given
+        )
+        self.loaded: Loaded = load(source, options)
+        self.candidates, self.implied = Query.named("candidates"), Query.named("implied")
+        self.labels = Query.named("labels") if self.loaded.has_graph else None
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        store = self.loaded.store
+        labels = store.select(self.labels, ("term", "label")) if self.labels else None
+        return Glossary.of(self.loaded.names, labels, store.prefixes)
+
+    @cached_property
+    def peer_properties(self) -> list[PeerProperty]:
+        wanted: list[Column] = listed(self.options.get("peer_by"))
+        if [str(column) for column in wanted] == ["-1"]:
+            return []
+        return list(dict.fromkeys(found for column in wanted for found in self._find(column)))
+
+    @property
+    def peers(self) -> Query | None:
+        if not self.peer_properties:
+            return self._own_peers
+        terms = [found.term for found in self.peer_properties]
+        return (self._own_peers or Query.named("peers")).bind("property", terms)
+
+    @property
+    def peer_tag(self) -> str:
+        mode = self.options.get("peer_mode")
+        by = "query" if self._own_peers else "+".join(found.tag for found in self.peer_properties)
+        return (by or "-1") if mode == "shared" else "-".join(filter(None, (by, mode)))
+
+    def queries(self) -> list[Query]:
+        every = (
+            self.peers,
+            self.own_candidates,
+            self.candidates,
+            self.implied,
+            self.labels,
+            self.select,
+        )
+        return [query for query in every if query]
+
+    def _find(self, wanted: Column) -> list[PeerProperty]:
+        if self.loaded.columns:
+            try:
+                return self._find_columns(wanted)
+            except UsageError:
+                if not self.loaded.has_graph:
+                    raise
+        answer = self.loaded.store.select(Query.named("properties"), ("property",))
+        properties = self.glossary.terms(answer["property"])
+        term = properties.table["term"][properties.one("property", str(wanted))]
+        return [PeerProperty(term, re.findall(r"[\w-]+", term)[-1][:60])]
+
+    def _find_columns(self, wanted: Column) -> list[PeerProperty]:
+        headers, properties = map(list, zip(*self.loaded.columns, strict=True))
+        merged = [name for name in self.options.get("merge") or () if name not in headers]
+        found = {}
+        for number in columns.find_all(wanted, headers + merged):
+            if number >= len(headers):
+                number = properties.index(merged[number - len(headers)])
+            if (name := properties[number]) is None:
+                raise UsageError(
+                    f"Column {headers[number]!r} names the entities or is ignored. "
+                    "Peer by another, or by -1 to compare with everyone."
+                )
+            found[name] = properties.index(name)
+        terms = self.loaded.minter.terms("property", pl.Series(list(found)))
+        return [PeerProperty(term, str(n)) for term, n in zip(terms, found.values(), strict=True)]

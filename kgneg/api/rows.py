@@ -1,0 +1,129 @@
+"""A result in rows, and how numbered rows get their names."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, TypeVar, overload
+
+import polars as pl
+
+from kgneg.api.study import Study
+from kgneg.errors import import_extra
+from kgneg.graph.arrays import Floats, Ints
+from kgneg.inference.peers.peering import Candidates
+from kgneg.inference.statements import KINDS, NONE
+from kgneg.options import File
+from kgneg.outputs import preview, tabular, targets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = TypeVar("Row")
+_TERMS = ("entity", "property", "value", "condition")
+
+
+class Rows(Sequence[Row]):
+    """A result in rows. It iterates, writes files and converts to a frame."""
+
+    row_type: type[Row]
+    formats: ClassVar[Sequence[str]] = targets.TABULAR
+
+    def __init__(self, study: Study, frame: pl.DataFrame) -> None:
+        self._study, self._frame = study, frame
+        self.notes = study.notes
+        """How the sources were read, and anything that was ambiguous."""
+
+    def __len__(self) -> int:
+        return self._frame.height
+
+    def __iter__(self) -> Iterator[Row]:
+        return (self.row_type(**row) for row in self._frame.iter_rows(named=True))
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        if isinstance(index, slice):
+            return [self[at] for at in range(len(self))[index]]
+        return self.row_type(**self._frame.row(range(len(self))[index], named=True))
+
+    def __repr__(self) -> str:
+        return preview.table(labelled(self._frame))
+
+    def to_polars(self) -> pl.DataFrame:
+        return self._frame.clone()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        columns = {column.name: column.to_numpy(writable=True) for column in self._frame}
+        frame: pd.DataFrame = import_extra("pandas", "pandas").DataFrame(columns)
+        return frame
+
+    @classmethod
+    def check_files(cls, *files: File) -> None:
+        """Refuses an extension that `write` would, so that a long run need not end in that."""
+        for file in files:
+            targets.format_of(file, cls.formats)
+
+    def write(self, *files: File) -> None:
+        """Writes all the files or none. The extension gives the format; `-` is standard output."""
+        self._write([(file, self._writer(targets.format_of(file, self.formats))) for file in files])
+
+    def _writer(self, form: str) -> targets.Writer:
+        return partial(tabular.write, self._frame, form)
+
+    def _write(self, outputs: list[tuple[File, targets.Writer]]) -> None:
+        targets.write(outputs, self._study.inputs)
+
+
+def numbered(study: Study, rows: Candidates, rank: Ints, confidence: Floats) -> pl.DataFrame:
+    """The ranked columns, with kinds and terms as numbers."""
+    statements = study.engine.statements
+
+    def part(column: Ints) -> pl.Series:
+        return pl.Series(column).replace(NONE, None).gather(rows.statement)
+
+    return pl.DataFrame(
+        {
+            "entity": rows.entity,
+            "rank": rank,
+            "kind": part(statements.kind),
+            "property": part(statements.property),
+            "value": part(statements.value),
+            "frequency": rows.support / rows.peers,
+            "support": rows.support,
+            "peers": rows.peers,
+            "confidence": confidence,
+            "condition": part(statements.condition),
+        }
+    )
+
+
+def named(study: Study, numbers: pl.DataFrame) -> pl.DataFrame:
+    """Puts names in place of numbers, and adds labels where the source has any."""
+    facts = study.engine.facts
+    tables = dict(zip(_TERMS, [facts.nodes.table, facts.properties.table] * 2, strict=True))
+    if "conditional" not in study.engine.kinds:
+        del tables["condition"]
+    frame = numbers.drop("condition").with_columns(
+        pl.Series("kind", KINDS).gather(numbers["kind"]),
+        *(table["name"].gather(numbers[name]).alias(name) for name, table in tables.items()),
+    )
+    if not facts.have_labels:
+        return frame
+    return frame.with_columns(
+        table["label"].gather(numbers[name]).alias(f"{name}_label")
+        for name, table in tables.items()
+    )
+
+
+def labelled(frame: pl.DataFrame) -> pl.DataFrame:
+    """For people: labels in place of names."""
+    names = [name for name in _TERMS if f"{name}_label" in frame.columns]
+    frame = frame.with_columns(pl.coalesce(f"{name}_label", name).alias(name) for name in names)
+    return frame.drop(f"{name}_label" for name in names)
+
+
+def with_condition(frame: pl.DataFrame) -> pl.DataFrame:
+    if "condition" in frame.columns:
+        return frame
+    return frame.with_columns(condition=pl.lit(None, pl.String))

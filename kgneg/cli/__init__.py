@@ -1,0 +1,56 @@
+"""The `kgneg` command: a thin shell over the API, with one module for each command."""
+
+import os
+import signal
+import sys
+
+import click
+
+from kgneg.cli import console
+from kgneg.cli.evaluate import evaluate
+from kgneg.cli.explain import explain
+from kgneg.cli.fetch import fetch
+from kgneg.cli.gaps import gaps
+from kgneg.cli.infer import infer
+from kgneg.cli.samples import samples
+from kgneg.cli.score import score
+from kgneg.errors import KgnegError, UsageError
+from kgneg.progress import progress_bars
+from kgneg.version import __version__
+
+
+@click.group(
+    commands=[infer, explain, gaps, score, evaluate, fetch, samples],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="kgneg")
+def cli() -> None:
+    """Find the negative statements worth knowing in a table or a knowledge graph.
+
+    \b
+    Example:
+      kgneg infer sample:countries
+    """
+
+
+def main() -> None:
+    """Exits 0 on success, 2 for wrong usage and 1 otherwise, with any error on one line."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        with progress_bars(sys.stderr.isatty()):
+            status = cli(prog_name="kgneg", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = error.exit_code
+    except click.ClickException as error:
+        status = console.fail(error.format_message(), error.exit_code)
+    except KgnegError as error:
+        status = console.fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        status = console.fail("Out of memory. Use fewer rows or columns, or a smaller -k.", 1)
+    except (click.Abort, KeyboardInterrupt):
+        console.fail("Interrupted. No file was left half-written.", 1)
+        os._exit(1)  # a query may still be running, and a large store is slow to free
+    sys.exit(status)

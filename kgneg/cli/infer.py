@@ -1,0 +1,66 @@
+from typing import Any, get_args
+
+import click
+
+import kgneg
+from kgneg.cli import console, options
+from kgneg.options import Layout
+
+
+@click.command(cls=options.Sectioned)
+@options.sources
+@options.k
+@options.output
+@click.option(
+    "--layout",
+    type=click.Choice(get_args(Layout)),
+    default="rows",
+    show_default=True,
+    help="For TSV: a row for each negation, or a line for each entity.",
+)
+@options.min_confidence()
+@options.kind
+@options.entities()
+@options.select
+@options.drop_trivial
+@click.option("--show-queries", is_flag=True, help="Print the SPARQL that would run, and stop.")
+@options.peering
+@options.reading
+@options.tables
+def infer(
+    source: tuple[str, ...],
+    outputs: tuple[str, ...],
+    layout: Layout,
+    show_queries: bool,
+    **given: Any,
+) -> None:
+    """Rank what each entity lacks and its peers have.
+
+    A SOURCE is a table, an RDF file, a triple list, - for standard input, or sample:NAME.
+    -o writes .tsv, .csv, .jsonl, .xlsx, .parquet, .ttl, .nt, .nq, .trig, .jsonld or .rdf.
+    Without it, infer shows a preview and writes three files into output/.
+
+    \b
+    Example:
+      kgneg infer sample:physicists --peer-by field -k 3 -o negations.tsv -o negations.ttl
+    """
+    if show_queries:
+        for name in ("k", "min_confidence", "kind", "entities", "drop_trivial"):
+            del given[name]
+        for name, text in kgneg.queries(source, **given).items():
+            click.echo(f"#### {name}\n{text}")
+        return
+
+    kgneg.Negations.check_files(*outputs)
+    negations = kgneg.infer(source, **given)
+    summary = f"Found {len(negations):,} negations."
+    if given["min_confidence"] > 0:
+        summary += f" Withheld {negations.withheld:,} as probable gaps (see kgneg gaps)."
+    console.notes([*negations.notes, summary])
+    if outputs:
+        negations.write(*outputs, layout=layout)
+        console.wrote(outputs)
+    else:
+        files = negations.write_folder()
+        click.echo(f"\n{negations!r}\n")
+        console.wrote(files)

@@ -1,0 +1,1 @@
+"""IRIs, the Oxigraph store, the SPARQL queries, and their answers as integer arrays."""

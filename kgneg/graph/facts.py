@@ -1,0 +1,152 @@
+"""What the store says, as integer arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgneg.graph import arrays
+from kgneg.graph.arrays import Bools, Ints
+from kgneg.graph.iris import NAMESPACES
+from kgneg.graph.terms import Glossary, Terms
+
+_FEWEST_IDENTIFIERS = 10
+
+
+@dataclass(frozen=True)
+class Triples:
+    entity: Ints
+    property: Ints
+    value: Ints
+
+    def __len__(self) -> int:
+        return len(self.entity)
+
+    def __getitem__(self, chosen: Bools | Ints) -> "Triples":
+        return Triples(self.entity[chosen], self.property[chosen], self.value[chosen])
+
+    def __add__(self, other: "Triples") -> "Triples":
+        if not len(other):
+            return self
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Triples(*(np.concatenate(pair) for pair in pairs))
+
+    def among(self, other: "Triples") -> Bools:
+        """Whether each triple is also in `other`."""
+        both = self + other
+        if not len(self):
+            return np.zeros(0, dtype=bool)
+        _, pair = arrays.number(both.property * (both.value.max() + 2) + both.value + 1)
+        keys = both.entity * (pair.max() + 1) + pair
+        return arrays.find(arrays.distinct(keys[len(self) :]), keys[: len(self)]) >= 0
+
+
+@dataclass(frozen=True)
+class Facts:
+    nodes: Terms
+    """Entities and values."""
+    properties: Terms
+    stated: Triples
+    counted: Triples
+    """The triples that give support: `stated`, unless a user's query chose them."""
+    implied: Triples
+    """Further triples that may be true. Like the stated ones, they are never negated."""
+    entities: Ints
+    """The nodes that can be peers and can be described, in order."""
+
+    @classmethod
+    def of(
+        cls,
+        glossary: Glossary,
+        stated: pl.DataFrame,
+        implied: pl.DataFrame,
+        counted: pl.DataFrame | None = None,
+    ) -> "Facts":
+        """From answers with the columns `entity`, `property` and `value`."""
+        answers = [stated] if counted is None else [stated, counted]
+        nodes = glossary.terms(
+            *(answer[end] for answer in (*answers, implied) for end in ("entity", "value"))
+        )
+        properties = glossary.terms(*(answer["property"] for answer in answers))
+        vocabulary = "|".join(NAMESPACES[prefix] for prefix in ("rdf", "rdfs", "owl"))
+        is_schema = nodes.table["term"].str.contains(f"^<(?:{vocabulary})").to_numpy()
+
+        def numbered(answer: pl.DataFrame) -> Triples:
+            triples = Triples(
+                nodes.numbers(answer["entity"]),
+                properties.numbers(answer["property"]),
+                nodes.numbers(answer["value"]),
+            )
+            # "X is an owl:Class" describes the vocabulary, not an entity.
+            kept = (triples.property >= 0) & ~is_schema[triples.value]
+            return triples if kept.all() else triples[kept]
+
+        everything = numbered(stated)
+        chosen = everything if counted is None else numbered(counted)
+        everything = everything if counted is None else everything + chosen
+        has_facts = np.bincount(everything.entity, minlength=len(nodes)) > 0
+        entities = np.flatnonzero(has_facts & nodes.is_named & ~nodes.is_literal)
+        return cls(nodes, properties, everything, chosen, numbered(implied), entities)
+
+    @cached_property
+    def is_entity(self) -> Bools:
+        return np.bincount(self.entities, minlength=len(self.nodes)) > 0
+
+    @property
+    def have_labels(self) -> bool:
+        return any(terms.table["label"].count() for terms in (self.nodes, self.properties))
+
+    def keeping(self, stated: Bools, counted: Bools) -> "Facts":
+        kept = self.stated[stated]
+        has_facts = np.bincount(kept.entity, minlength=len(self.nodes)) > 0
+        return replace(
+            self,
+            stated=kept,
+            counted=kept if self.counted is self.stated else self.counted[counted],
+            entities=self.entities[has_facts[self.entities]],
+        )
+
+    def identifiers(self) -> Ints:
+        """Properties such as an ISBN or a blurb, whose every value is one entity's own text."""
+        is_text = self.nodes.table["term"].str.contains('^".*"(?:@[-A-Za-z0-9]+)?$').to_numpy()
+        if not is_text.any():
+            return np.arange(0)
+        count, stated = len(self.properties), self.stated
+        texts = arrays.distinct((stated.value * count + stated.property)[is_text[stated.value]])
+        uses = np.bincount(stated.property, minlength=count)
+        own = np.bincount(texts % count, minlength=count)
+        return np.flatnonzero((own == uses) & (uses >= _FEWEST_IDENTIFIERS))
+
+
+@dataclass(frozen=True)
+class Memberships:
+    """The answer to the peers query: each `entity` is in a `group` under a `property`."""
+
+    rows: Triples
+    """`property` numbers `properties`, and `value` numbers `groups`."""
+    properties: list[str | None]
+    """What each property is called. A user's query need not select one."""
+    groups: Terms
+    as_facts: Triples
+    """The rows in the numbers of `Facts`, with -1 for terms that it lacks."""
+
+    @classmethod
+    def of(cls, answer: pl.DataFrame, glossary: Glossary, facts: Facts) -> "Memberships":
+        groups = glossary.terms(answer["group"])
+        names: list[str | None] = [None]
+        under = np.zeros(answer.height, dtype=np.int64)
+        stated_as = under - 1
+        if not answer["property"].has_nulls():
+            properties = glossary.terms(answer["property"])
+            names, under = properties.shown.to_list(), properties.numbers(answer["property"])
+            stated_as = facts.properties.numbers(answer["property"])
+        entity = facts.nodes.numbers(answer["entity"])
+        rows = Triples(entity, under, groups.numbers(answer["group"]))
+        as_facts = Triples(entity, stated_as, facts.nodes.numbers(answer["group"]))
+        kept = (entity >= 0) & facts.is_entity[entity]
+        return cls(rows[kept], names, groups, as_facts[kept])
+
+    def without(self, hidden: Triples, left: Facts) -> "Memberships":
+        kept = ~self.as_facts.among(hidden) & left.is_entity[self.rows.entity]
+        return replace(self, rows=self.rows[kept], as_facts=self.as_facts[kept])

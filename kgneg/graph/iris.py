@@ -1,0 +1,79 @@
+"""The one owner of IRIs: known namespaces, and the IRIs that kgneg makes from names."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+import pyoxigraph as ox
+
+from kgneg.errors import UsageError
+
+NAMESPACES = {
+    "neg": "https://w3id.org/kgneg/ns#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "dct": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "schema": "http://schema.org/",
+    "wd": "http://www.wikidata.org/entity/",
+    "wdt": "http://www.wikidata.org/prop/direct/",
+}
+
+Folder = Literal["entity", "property", "negation", "group", "run", "source"]
+
+
+def term(prefixed_name: str) -> str:
+    """
+    >>> term("neg:rank")
+    '<https://w3id.org/kgneg/ns#rank>'
+    """
+    prefix, _, local = prefixed_name.partition(":")
+    return f"<{NAMESPACES[prefix]}{local}>"
+
+
+def string_literal(text: pl.Expr) -> pl.Expr:
+    """`text` as a literal of N-Triples and Turtle."""
+    escapes = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+    escapes = {chr(code): f"\\u{code:04X}" for code in (*range(32), 127)} | escapes
+    return pl.format('"{}"', text.str.replace_many(escapes))
+
+
+@dataclass(frozen=True)
+class Minter:
+    """Makes IRIs under a base. Two different names never get the same one."""
+
+    base: str
+
+    @classmethod
+    def under(cls, base: str) -> "Minter":
+        base = base if base.endswith(("/", "#", ":")) else base + "/"
+        try:
+            ox.NamedNode(base + "entity/a")
+        except ValueError as error:
+            raise UsageError(
+                f"{base!r} is not an absolute IRI ({error}). "
+                "Give --base-iri one such as https://example.org/."
+            ) from None
+        return cls(base)
+
+    def term(self, folder: Folder, local: pl.Expr) -> pl.Expr:
+        """The IRI for a local name that needs no escaping, in angle brackets."""
+        return pl.concat_str(pl.lit(f"<{self.base}{folder}/"), local, pl.lit(">"))
+
+    def terms(self, folder: Folder, names: pl.Series) -> pl.Series:
+        """
+        >>> Minter("x:").terms("entity", pl.Series(["Kurt Gödel", "a_b <c>", ".."])).to_list()
+        ['<x:entity/Kurt_Gödel>', '<x:entity/a%5Fb_%3Cc%3E>', '<x:entity/%2E%2E>']
+        """
+        unsafe = names.str.extract_all(r"[^\p{L}\p{Nd} .~-]").explode().drop_nulls().unique()
+        escapes = {char: "".join(f"%{byte:02X}" for byte in char.encode()) for char in unsafe}
+        local = (
+            pl.lit(names)
+            .str.replace_many({" ": "_"} | escapes)
+            .replace({".": "%2E", "..": "%2E%2E"})  # a path would drop these segments
+        )
+        return pl.select(self.term(folder, local)).to_series()

@@ -1,0 +1,177 @@
+"""Numbers the terms in a query's answer, and knows what each is called."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pyoxigraph as ox
+
+from kgneg.errors import UsageError, some, unknown
+from kgneg.graph.arrays import Bools, Ints
+from kgneg.graph.iris import string_literal
+from kgneg.text.spelling import fold, folded
+from kgneg.text.typed import meanings_of
+
+_MOST_SUGGESTIONS_SEARCHED = 20_000
+_IRI = pl.col("term").str.starts_with("<") & ~pl.col("term").str.starts_with("<<")
+IS_MADE_FROM_NAME = _IRI & (pl.col("term").str.strip_chars("<>") != pl.col("name"))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Terms in order of name. A term's number is its row in `table`."""
+
+    table: pl.DataFrame
+    """Each `term` in N-Triples form, its `name` as the source has it, its `label` and `code`."""
+    prefixes: dict[str, str]
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    @cached_property
+    def is_literal(self) -> Bools:
+        return self.table["term"].str.starts_with('"').to_numpy()
+
+    @cached_property
+    def is_named(self) -> Bools:
+        """False for blank nodes and triple terms, which no negation can mention."""
+        return self.table.select(_IRI).to_series().to_numpy() | self.is_literal
+
+    @cached_property
+    def shown(self) -> pl.Series:
+        """What to call each term in a sentence."""
+        return self.table["label"].fill_null(self.table["name"])
+
+    @property
+    def label_literal(self) -> pl.Expr:
+        """The `label` as an N-Triples literal. Without labels, a name from a table serves."""
+        made_from = pl.when(IS_MADE_FROM_NAME).then(string_literal(pl.col("name")))
+        return pl.coalesce("literal", made_from).alias("label")
+
+    def numbers(self, terms: pl.Series) -> Ints:
+        """The number of each term of an answer, or -1."""
+        codes, known = terms.to_physical().to_numpy(), self.table["code"].to_numpy()
+        by_code = np.full(max(codes.max(initial=0), known.max(initial=0)) + 1, -1)
+        by_code[known] = np.arange(len(known))
+        numbers: Ints = by_code[codes]
+        return numbers
+
+    def each(self, what: str, names: pl.Series, *pools: Ints | None) -> Ints:
+        """The one term that each name, IRI, prefixed name, id or label means.
+
+        The first pool of numbers with a match counts, and in it the most exact way of matching.
+        `what` is for the error if a name means none or several.
+        """
+        wanted, parts = names.unique().to_frame("given"), []
+        for terms, way in product(map(self._pool, pools or [None]), self._ways()):
+            if parts and wanted.is_empty():
+                break
+            parts.append(_matches(wanted, terms, way))
+            wanted = wanted.join(parts[-1], on="given", how="anti")
+        for name in names.filter(names.is_in(wanted["given"].implode())).head(1):
+            raise unknown(what, name, self._near(name, pools[0] if pools else None))
+        found = pl.concat(parts).sort("number")
+        for name in found.filter(pl.col("given").is_duplicated())["given"].head(1):
+            options = some(self.table["name"].gather(found.filter(given=name)["number"]).to_list())
+            raise UsageError(f"The {what} {name!r} could be {options}. Give one of those.")
+        return names.replace_strict(*found, return_dtype=pl.Int64).cast(pl.Int64).to_numpy()
+
+    def one(self, what: str, name: str, *pools: Ints | None) -> int:
+        return int(self.each(what, pl.Series([name]), *pools)[0])
+
+    def could_mean(self, names: pl.Series) -> tuple[Ints, Ints]:
+        """Every term that a name matches in any way, most exact first, beside the name's place."""
+        wanted = names.to_frame("given").with_row_index("place").drop_nulls()
+        parts = [_matches(wanted, self._pool(None), way) for way in self._ways()]
+        if not (typed := meanings_of(wanted["given"])).is_empty():
+            own = meanings_of(self.table["name"]).rename({"at": "number"})
+            both = typed.join(own, on="meaning").sort("number")
+            parts.append(wanted[both["at"]].with_columns(both["number"]))
+        found = pl.concat(parts).cast({"place": pl.Int64, "number": pl.Int64})
+        return found["place"].to_numpy(), found["number"].to_numpy()
+
+    def _pool(self, numbers: Ints | None) -> pl.LazyFrame:
+        table = self.table.with_row_index("number")
+        return (table if numbers is None else table[numbers]).lazy()
+
+    def _ways(self) -> list[tuple[pl.Expr, pl.Expr]]:
+        """Pairs of a `given` name and a term's, each in the form in which they are compared."""
+        given, iri = pl.col("given"), pl.when(_IRI).then(pl.col("term").str.strip_chars("<>"))
+        prefix = given.str.extract("^([^:]*):").replace_strict(self.prefixes, default=None)
+        return [
+            (given, pl.col("name")),
+            (given.str.strip_chars("<>"), iri),
+            (prefix + given.str.extract("^[^:]*:(.*)"), iri),
+            (given, pl.when(~IS_MADE_FROM_NAME).then(iri.str.extract("([^/#:]+)$"))),
+            (given, pl.col("label")),
+            (fold(given), fold(pl.col("name"))),
+            (fold(given), fold(pl.col("label"))),
+        ]
+
+    def _near(self, name: str, among: Ints | None) -> list[str]:
+        table = self.table if among is None else self.table[among]
+        names = pl.concat([table["label"].drop_nulls(), table["name"]]).to_frame("name")
+        if names.height > _MOST_SUGGESTIONS_SEARCHED:
+            key = folded([name])[0]
+            pieces = list({key[at : at + 3] for at in range(max(1, len(key) - 2))} - {""})
+            shared = fold(pl.col("name")).str.extract_many(pieces, overlapping=True).list.len()
+            names = names.top_k(_MOST_SUGGESTIONS_SEARCHED // 10, by=shared)
+        return names["name"].to_list()
+
+
+def _matches(
+    wanted: pl.DataFrame, terms: pl.LazyFrame, way: tuple[pl.Expr, pl.Expr]
+) -> pl.DataFrame:
+    asked, offered = wanted.lazy().with_columns(key=way[0]), terms.select("number", key=way[1])
+    return asked.join(offered, on="key").drop("key").sort("number").collect()
+
+
+@dataclass(frozen=True)
+class Glossary:
+    names: pl.DataFrame
+    """The `name` behind each `term` that kgneg made."""
+    labels: pl.DataFrame
+    """The `label` of each `term` that has one, and the same as a `literal`."""
+    prefixes: dict[str, str]
+
+    @classmethod
+    def of(
+        cls, names: list[pl.DataFrame], labels: pl.DataFrame | None, prefixes: dict[str, str]
+    ) -> "Glossary":
+        """`labels` is the answer to labels.rq."""
+        made = pl.concat([pl.DataFrame(schema={"name": pl.String, "term": pl.String}), *names])
+        if labels is None:
+            labels = pl.DataFrame(schema={"term": pl.String, "label": pl.String})
+        language = pl.col("label").str.extract('"@([a-z]+)[-A-Za-z0-9]*$').fill_null("")
+        preference = language.replace_strict({"en": 0, "": 1, "mul": 1}, default=2)
+        best = labels.cast(pl.String).sort(preference, "label").unique("term", keep="first")
+        parsed = _parse_literals(best["label"])
+        best = best.with_columns(label=parsed["name"], literal=parsed["term"])
+        return cls(made.unique("term") if len(names) > 1 else made, best, prefixes)
+
+    def terms(self, *columns: pl.Series) -> Terms:
+        """Numbers the distinct terms in columns of answers."""
+        used = pl.concat([column.unique() for column in columns]).unique()
+        table = pl.DataFrame({"term": used.cast(pl.String), "code": used.to_physical()})
+        is_literal = ~pl.col("term").str.contains("^(?:<|_:)")
+        literals = table.filter(is_literal)
+        others = (
+            table.filter(~is_literal)
+            .join(self.names, on="term", how="left")
+            .with_columns(pl.col("name").fill_null(pl.col("term").str.strip_chars("<>")))
+        )
+        literals = literals.drop("term").hstack(_parse_literals(literals["term"]))
+        table = pl.concat([others, literals.select(others.columns)])
+        table = table.join(self.labels, on="term", how="left").sort("name", "term")
+        return Terms(table, self.prefixes)
+
+
+def _parse_literals(written: pl.Series) -> pl.DataFrame:
+    """SPARQL's TSV escapes text and shortens numbers. Oxigraph reads its own writing back."""
+    text = "\n".join(["?term", *written.to_list(), ""])
+    solutions = ox.parse_query_results(text, ox.QueryResultsFormat.TSV)
+    assert isinstance(solutions, ox.QuerySolutions)
+    terms = [(str(term), term.value) for (term,) in solutions]
+    return pl.DataFrame(terms, {"term": pl.String, "name": pl.String}, orient="row")

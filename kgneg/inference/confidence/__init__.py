@@ -1,0 +1,1 @@
+"""The probability that an absent statement is really false, learned from the data alone."""

@@ -1,0 +1,98 @@
+"""What the rest of the data says about a statement or a cell, as numbers for the network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgneg.graph import arrays
+from kgneg.graph.arrays import Bools, Floats, Ints
+from kgneg.inference.confidence.acquaintances import Acquaintances
+from kgneg.inference.confidence.company import Company
+from kgneg.inference.confidence.echoes import Echoes
+from kgneg.inference.confidence.profiles import Profiles
+
+ANOTHER, ANY, WHICH = range(3)
+"""The kinds of question. Does a filled cell hold this value too? Is the cell filled? If it is
+filled, does it hold this value?"""
+
+_PROPERTIES_TOLD_APART = 16
+_LARGEST_COUNT = 64
+
+
+@dataclass(frozen=True)
+class Questions:
+    kind: Ints
+    entity: Ints
+    property: Ints
+    value: Ints
+    hidden: Ints
+    """How many of the cell's values to treat as unknown."""
+    answer: Bools
+    """Whether the statement asked about is among those."""
+
+    def __getitem__(self, part: slice) -> "Questions":
+        return Questions(*(column[part] for column in vars(self).values()))
+
+
+class Evidence:
+    def __init__(self, profiles: Profiles, company: Company | None) -> None:
+        self._profiles, self.company = profiles, company
+        self.echoes, self._acquaintances = Echoes(profiles), Acquaintances(profiles)
+        rank = np.argsort(arrays.order(-profiles.filled))
+        self._flag = np.minimum(rank, _PROPERTIES_TOLD_APART)
+
+        self._degree = profiles.held.sizes + profiles.incoming[:-1]
+        degrees, counted = self._degree[profiles.entities], profiles.is_counted_cell
+        (self._degree_growth,) = _growth(np.zeros_like(degrees), degrees, 1)
+        cells = profiles.cells.items[counted], profiles.cell_sizes[counted]
+        self._cell_growth = _growth(*cells, profiles.properties)
+
+    def weigh(self, asked: Questions) -> tuple[Floats, Floats]:
+        """The features, and the log-odds by counts alone. Neither depends on the answer."""
+        profiles, entity, property_ = self._profiles, asked.entity, asked.property
+        another, any_ = asked.kind == ANOTHER, asked.kind == ANY
+        statement = np.where(any_, -1, profiles.statement(property_, asked.value))
+        size = profiles.cell_size(entity, property_)
+        prior, by_counts = self._counts(asked, statement, size)
+
+        left, degree = size - asked.hidden, self._degree[entity] - asked.hidden
+        echo = self.echoes.strongest(entity, property_, asked.value) * ~any_
+        features = [
+            another, any_, prior, *by_counts,
+            np.log1p(left), self._cell_growth[property_, np.minimum(left, _LARGEST_COUNT)] * another,
+            np.log1p(degree), self._degree_growth[np.minimum(degree, _LARGEST_COUNT)],
+            np.log1p(profiles.held.sizes[entity] - size), np.log1p(profiles.incoming[entity]),
+            np.log(echo + 0.001) / 2, 4 * echo, 4 * self.echoes.expected[property_],
+            *self._acquaintances.features(entity, property_, statement),
+            *(self.company.features(entity, property_, statement, another) if self.company else ()),
+        ]  # fmt: skip
+        matrix = np.zeros((len(features) + self._flag.max() + 1, len(entity)), dtype=np.float32)
+        for row, feature in zip(matrix, features, strict=False):
+            row[:] = feature
+        matrix[len(features) + self._flag[property_], np.arange(len(entity))] = 1
+        return matrix.T, prior
+
+    def _counts(self, asked: Questions, statement: Ints, size: Ints) -> tuple[Floats, list[Floats]]:
+        """The prior, and what it is made of. Every count is over the other entities."""
+        profiles, property_, known = self._profiles, asked.property, statement >= 0
+        counted = profiles.is_entity[asked.entity]
+        own, own_cell, own_crowd = asked.answer & known, counted & (size > 0), counted & (size > 1)
+        holders = profiles.holders[statement] * known - own
+        with_others = profiles.holders_with_others[statement] * known - (own & own_crowd)
+        filled = profiles.filled[property_] - own_cell
+        empty = len(profiles.entities) - counted - filled
+
+        crowding = (profiles.crowded[property_] - own_crowd + 0.25) / (filled + 1)
+        share = (holders + 0.25) / (filled + 1)
+        odds_another = (with_others + 2 * share * crowding) / (filled - holders + 1)
+        odds_any = (filled + 0.5) / (empty + 0.5)
+        odds = np.choose(asked.kind, [odds_another, odds_any, share / (1 - share)])
+        usual_size = (profiles.uses[property_] + 1) / (profiles.filled[property_] + 1)
+        return np.log(odds), list(np.log([share, holders + 1, odds_any, crowding, usual_size]))
+
+
+def _growth(rows: Ints, counts: Ints, height: int) -> Floats:
+    """For each count n, the log of how much commoner n + 1 is: a sign that one is missing."""
+    seen = np.full((height, _LARGEST_COUNT + 3), 3.0)
+    np.add.at(seen, (rows, np.minimum(counts, _LARGEST_COUNT + 2)), 1.0)
+    return np.diff(np.log(seen[:, :-1]))

@@ -1,0 +1,109 @@
+"""Facts in, rankings out: the parts of inference put together."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kgneg.graph import arrays
+from kgneg.graph.arrays import Bools, Floats, Ints
+from kgneg.graph.facts import Facts, Memberships
+from kgneg.inference.confidence.model import GapModel
+from kgneg.inference.confidence.profiles import Profiles
+from kgneg.inference.confidence.scorer import Scorer
+from kgneg.inference.peers.best import BestGroup
+from kgneg.inference.peers.groups import Groups
+from kgneg.inference.peers.nearest import Nearest
+from kgneg.inference.peers.peering import Candidates, Peering
+from kgneg.inference.peers.previous import Previous
+from kgneg.inference.peers.scale import Scale
+from kgneg.inference.peers.shared import SharedValue
+from kgneg.inference.peers.similar import Similar
+from kgneg.inference.ranking import Filter, Ranking, rank
+from kgneg.inference.statements import GROUNDED, Statements
+from kgneg.options import DEFAULT_COMPLETENESS, Kind, StudyOptions
+
+NEIGHBOURS, PREDECESSORS = 30, 100
+SINGLE_VALUED = 0.98
+"""A property is single-valued if this share of its holders have one value."""
+GAP_CANDIDATES = 30
+"""How many of each entity's candidates are searched for gaps, beyond the k asked for."""
+_GAP_CANDIDATES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Engine:
+    facts: Facts
+    memberships: Memberships | None
+    options: StudyOptions
+    kinds: Collection[Kind] = ("grounded",)
+
+    @cached_property
+    def statements(self) -> Statements:
+        return Statements.of(self.facts, self.kinds)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles(self.facts)
+
+    @cached_property
+    def model(self) -> GapModel:
+        return GapModel(self.profiles, self.options.get("completeness") or DEFAULT_COMPLETENESS)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.model, self.facts, self.statements)
+
+    @cached_property
+    def peering(self) -> Peering:
+        entities, held, nodes = self.facts.entities, self.statements.held, len(self.facts.nodes)
+        mode, count = self.options.get("peer_mode"), self.options.get("neighbours")
+        if mode == "similar":
+            return Similar(entities, held, self.profiles.named_statements(), count or NEIGHBOURS)
+        if self.memberships is None:
+            return Peering(entities, held)
+        if mode == "shared":
+            return SharedValue(entities, held, Groups.by_all_properties(self.memberships, nodes))
+        if mode == "best":
+            return BestGroup(entities, held, Groups.by_any_property(self.memberships, nodes))
+        scale = Scale.of(self.memberships, nodes, self.options)
+        if mode == "nearest":
+            return Nearest(entities, held, scale, count or NEIGHBOURS)
+        return Previous(entities, held, scale, count or PREDECESSORS)
+
+    def negations(
+        self, entities: Ints, k: int, min_confidence: float, also: Filter | None = None
+    ) -> Ranking:
+        """`also` is a further test that candidates must pass."""
+
+        def allowed(entities: Ints, statements: Ints) -> Bools:
+            absent = self.statements.are_absent(entities, statements)
+            return absent & also(entities, statements) if also else absent
+
+        return rank(self.peering, entities, k, allowed, self.scorer.judge(min_confidence))
+
+    def gaps(self, entities: Ints, k: int, min_probability: float) -> tuple[Candidates, Floats]:
+        """Up to k candidates of each entity, with their confidence, the least confident first."""
+        parts, confidences, searched = [], [np.zeros(0)], k + GAP_CANDIDATES
+        ordered = self.peering.batch_order(entities)
+        for batch in arrays.batches(np.full(len(ordered), searched), _GAP_CANDIDATES_AT_ONCE):
+            found = self.negations(ordered[batch], searched, 0)
+            best = np.lexsort((found.confidence, found.rows.entity))
+            best = best[arrays.places(found.rows.entity) < k]
+            best = best[np.round(1 - found.confidence[best], 9) >= min_probability]
+            parts.append(found.rows[best])
+            confidences.append(found.confidence[best])
+        rows, confidence = Candidates.joined(parts), np.concatenate(confidences)
+        likeliest = np.lexsort((rows.entity, confidence))
+        return rows[likeliest], confidence[likeliest]
+
+    def have_other_values(self, entities: Ints, statements: Ints) -> Bools:
+        return self.profiles.cell_size(entities, self.statements.property[statements]) > 0
+
+    def are_not_trivial(self, entities: Ints, statements: Ints) -> Bools:
+        """False for "not born in Paris", said of someone born in Rome."""
+        single = self.profiles.crowded <= (1 - SINGLE_VALUED) * self.profiles.filled
+        exclusive = single[self.statements.property[statements]]
+        exclusive &= self.statements.kind[statements] == GROUNDED
+        return ~(exclusive & self.have_other_values(entities, statements))

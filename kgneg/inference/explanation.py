@@ -1,0 +1,117 @@
+"""Negations in words: what is denied, against whom, and why it is trusted as much as it is."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgneg.graph import arrays
+from kgneg.inference.engine import Engine
+from kgneg.inference.peers.peering import Candidates
+from kgneg.inference.statements import CONDITIONAL, GROUNDED, described_as
+
+_EXAMPLES = 3
+_TELLING_ECHO = 0.2
+
+
+def claim() -> pl.Expr:
+    """From the columns `kind`, `property`, `condition` and `value`."""
+    return (
+        pl.when(kind="grounded").then(pl.format("{} is not {}", "property", "value"))
+        .when(kind="universal").then(pl.format("has no {}", "property"))
+        .otherwise(pl.format("has no {} whose {} is {}", "property", "condition", "value"))
+    )  # fmt: skip
+
+
+def group_names(engine: Engine, rows: Candidates) -> tuple[pl.DataFrame, arrays.Ints]:
+    """Each distinct group's `peers` and `label`, and the number of each row's group."""
+    size = len(engine.facts.entities) + 1
+    keys, numbers = arrays.number((rows.group + 1) * size + rows.peers)
+    groups = pl.DataFrame(
+        {"peers": keys % size, "words": engine.peering.describe(keys // size - 1)}
+    )
+    words = pl.col("words").str.splitn("#", 2).struct
+    label = pl.concat_str(words[0], "peers", words[1])
+    return groups.select("peers", label=label), numbers
+
+
+def sentence() -> pl.Expr:
+    """From the columns of `claim`, and `entity`, `support`, `peers` and the `group`'s label."""
+    unlike = pl.when(pl.col("support") == pl.col("peers")).then("group")
+    unlike = unlike.otherwise(pl.format("{} of {}", "support", "group"))
+    return pl.format("{}: {}, unlike {}", "entity", claim(), unlike)
+
+
+class Explainer:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._profiles = engine, engine.profiles
+        self._nodes, self._properties = engine.facts.nodes.shown, engine.facts.properties.shown
+
+    @cached_property
+    def _holders(self) -> arrays.Sets:
+        return self._profiles.held.transposed()
+
+    def examples(self, entity: int, statement: int, group: int, peers: int) -> list[str]:
+        """The peers that hold the statement and have the most in common with the entity."""
+        members = self._engine.peering.members(group, peers)
+        held = self._engine.statements.held
+        holders = members[held.contains(members, np.full(len(members), statement))]
+        at, theirs = self._profiles.held.expand(holders)
+        common = arrays.sums(at, np.isin(theirs, self._profiles.held[entity]), len(holders))
+        return self._nodes.gather(holders[arrays.order(-common)[:_EXAMPLES]]).to_list()
+
+    def reasons(self, entity: int, statement: int) -> list[str]:
+        statements = self._engine.statements
+        property_, value = int(statements.property[statement]), int(statements.value[statement])
+        _, own = self._profiles.values(np.array([entity]), np.array([property_]))
+        reasons = [self._cell(entity, property_, own)]
+        if statements.kind[statement] == GROUNDED:
+            reasons += self._signs(entity, property_, value)
+        elif statements.kind[statement] == CONDITIONAL:
+            reasons += self._undescribed(own, int(statements.condition[statement]))
+        return reasons
+
+    def _cell(self, entity: int, property_: int, own: arrays.Ints) -> str:
+        profiles, name = self._profiles, self._properties[property_]
+        filled, crowded = profiles.filled[property_], profiles.crowded[property_]
+        if len(own):
+            several = f"{crowded:,} of {filled:,} entities list" if crowded else "no entity lists"
+            return f"Under {name} it has {self._listed(own)}; {several} more than one."
+        (gap,) = self._engine.model.cell_gaps(np.array([entity]), np.array([property_]))
+        return (
+            f"Under {name} it has nothing. {filled:,} of {len(profiles.entities):,} entities have a value, "
+            f"and the chance that this is only a gap is {gap:.0%}."
+        )
+
+    def _signs(self, entity: int, property_: int, value: int) -> list[str]:
+        evidence, profiles, signs = self._engine.model.evidence, self._profiles, []
+        (statement,) = profiles.statement(np.array([property_]), np.array([value]))
+        for hint in evidence.company.hints(entity, statement) if evidence.company else ():
+            alike = self._holders[hint][self._holders[hint] != entity]
+            hold = profiles.held.contains(alike, np.full(len(alike), statement)).sum()
+            trait = f"{self._properties[int(profiles.property[hint])]} {self._listed(profiles.value[[hint]])}"
+            signs.append(f"It is true of {hold:,} of the {len(alike):,} others with {trait}.")
+        (echo,) = evidence.echoes.strongest(*np.array([[entity], [property_], [value]]))
+        if echo >= _TELLING_ECHO:
+            signs.append(
+                f"It is linked with {self._nodes[value]} in another way, "
+                f"which comes with {self._properties[property_]} {echo:.0%} of the time."
+            )
+        return signs
+
+    def _undescribed(self, own: arrays.Ints, condition: int) -> list[str]:
+        described = np.append(described_as(self._engine.facts), -1)[own]
+        silent = own[self._profiles.cell_size(described, np.full(len(own), condition)) == 0]
+        name = self._properties[condition]
+        if len(silent):
+            return [f"No {name} is recorded for {self._listed(silent)}, so this is doubtful."]
+        return [f"The {name} of each of these is recorded."] if len(own) else []
+
+    def _listed(self, values: arrays.Ints) -> str:
+        names = [
+            self._nodes[int(v)] if v < len(self._nodes) else "an unnamed value"
+            for v in values[:_EXAMPLES]
+        ]
+        return ", ".join(names) + (
+            f" and {len(values) - len(names)} more" if len(values) > len(names) else ""
+        )

@@ -1,0 +1,50 @@
+"""Peerings in which each entity has a short list of peers of its own."""
+
+import numpy as np
+import polars as pl
+
+from kgneg.graph import arrays
+from kgneg.graph.arrays import Bools, Ints, Sets
+from kgneg.inference.peers.counts import Counts
+from kgneg.inference.peers.peering import MIN_GROUP, Candidates, Peering
+
+_PEERS_AT_ONCE = 200_000
+
+
+class Neighbours(Peering):
+    """The group is the entity and its neighbours. Its number is the entity's."""
+
+    description: str
+
+    def neighbours(self, entities: Ints) -> Ints:
+        """A row for each entity: its neighbours, nearest first, then -1s."""
+        raise NotImplementedError
+
+    def _have_groups(self, entities: Ints) -> Bools:
+        found: Bools = (self.neighbours(entities) >= 0).sum(axis=1) + 1 >= MIN_GROUP
+        return found
+
+    def _propose(self, entities: Ints, depth: int) -> tuple[Candidates, Bools]:
+        size = self.neighbours(entities[:1]).size + 1
+        parts = [
+            self._count(entities[batch], depth)
+            for batch in arrays.batches(np.full(len(entities), size), _PEERS_AT_ONCE)
+        ]
+        proposed, more = zip(*parts, strict=True)
+        return Candidates.joined(proposed), np.concatenate(more)
+
+    def _count(self, entities: Ints, depth: int) -> tuple[Candidates, Bools]:
+        rows = np.column_stack([entities, self.neighbours(entities)])
+        members = Sets.of(np.nonzero(rows >= 0)[0], rows[rows >= 0], len(rows), len(self.held))
+        counts = Counts.of(members, self.held)
+        at, statement, support = counts.top(np.arange(len(entities)), depth)
+        entity = entities[at]
+        return Candidates(
+            entity, statement, support, members.sizes[at], entity
+        ), counts.sizes > depth
+
+    def _members(self, group: int, peers: int) -> Ints:
+        return np.append(group, self.neighbours(np.array([group]))[0])[:peers]
+
+    def _describe(self, groups: Ints) -> pl.Series:
+        return pl.repeat(self.description, len(groups), eager=True)

@@ -1,0 +1,98 @@
+"""What every way of choosing peers provides, and the group of everyone that they all fall back on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgneg.graph import arrays
+from kgneg.graph.arrays import Bools, Ints, Sets
+
+MIN_GROUP = 3
+"""An entity whose group is smaller, itself included, is compared with everyone."""
+EVERYONE = -1
+"""The number of the group of all entities."""
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """In each row, `support` of the `peers` in an `entity`'s `group` hold a `statement`.
+
+    An entity's rows are together, best first.
+    """
+
+    entity: Ints
+    statement: Ints
+    support: Ints
+    peers: Ints
+    group: Ints
+
+    def __len__(self) -> int:
+        return len(self.entity)
+
+    def __getitem__(self, chosen: Bools | Ints | slice) -> "Candidates":
+        return Candidates(*(column[chosen] for column in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        empty = cls(*[np.arange(0)] * 5)
+        columns = zip(*(vars(part).values() for part in (empty, *parts)), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+
+class Peering:
+    """By itself, makes everyone a peer. A subclass gives some entities groups of their own."""
+
+    def __init__(self, entities: Ints, held: Sets) -> None:
+        self.entities, self.held = entities, held
+
+    def batch_order(self, entities: Ints) -> Ints:
+        """The entities, with those that share work next to each other."""
+        return entities
+
+    def propose(self, entities: Ints, depth: int) -> tuple[Candidates, Bools]:
+        """Up to `depth` of each entity's best statements, its own included, with exact counts.
+
+        None that is left out beats one that is in. The flags say which entities may have more.
+        """
+        grouped = self._have_groups(entities)
+        others = entities[~grouped]
+        statement, support = (np.tile(column[:depth], len(others)) for column in self._overall)
+        entity = np.repeat(others, min(depth, self.held.width))
+        peers, group = (np.full(len(entity), same) for same in (len(self.entities), EVERYONE))
+        proposed = Candidates(entity, statement, support, peers, group)
+        more = np.full(len(entities), self.held.width > depth)
+        if grouped.any():
+            own, more[grouped] = self._propose(entities[grouped], depth)
+            proposed = Candidates.joined([own, proposed]) if len(others) else own
+        return proposed, more
+
+    def members(self, group: int, peers: int) -> Ints:
+        """The peers behind a candidate."""
+        return self.entities if group == EVERYONE else self._members(group, peers)
+
+    def describe(self, groups: Ints) -> pl.Series:
+        """Words for each group, such as "# with gender male". The first # is its size."""
+        words = pl.repeat("all #", len(groups), eager=True)
+        own = np.flatnonzero(groups != EVERYONE)
+        return words.scatter(own, self._describe(groups[own])) if len(own) else words
+
+    @cached_property
+    def _overall(self) -> tuple[Ints, Ints]:
+        support = np.bincount(self.held.items, minlength=self.held.width)
+        best_first = arrays.order(-support)
+        return best_first, support[best_first]
+
+    def _have_groups(self, entities: Ints) -> Bools:
+        return np.zeros(len(entities), dtype=bool)
+
+    def _propose(self, entities: Ints, depth: int) -> tuple[Candidates, Bools]:
+        raise NotImplementedError
+
+    def _members(self, group: int, peers: int) -> Ints:
+        raise NotImplementedError
+
+    def _describe(self, groups: Ints) -> pl.Series:
+        raise NotImplementedError

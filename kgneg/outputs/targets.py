@@ -1,0 +1,51 @@
+"""Chooses each file's format by its extension, and writes all the files or none."""
+
+import gzip
+import sys
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import IO, TypeAlias, cast
+
+from kgneg.errors import UsageError
+from kgneg.files import Drafts
+from kgneg.options import File
+
+Writer: TypeAlias = Callable[[IO[bytes]], None]
+TABULAR = ("tsv", "csv", "jsonl", "xlsx", "parquet")
+RDF = ("ttl", "nt", "nq", "trig", "jsonld", "rdf")
+_OTHER_NAMES = {"ndjson": "jsonl", "xml": "rdf", "txt": "tsv"}
+
+
+def format_of(target: File, allowed: Collection[str]) -> str:
+    """
+    >>> format_of("out/a.NT.gz", RDF), format_of("-", TABULAR)
+    ('nt', 'tsv')
+    """
+    if target == "-":
+        return "tsv"
+    extension = Path(Path(target).name.lower().removesuffix(".gz")).suffix[1:]
+    if (name := _OTHER_NAMES.get(extension, extension)) not in allowed:
+        endings = ", ".join(f".{known}" for known in allowed)
+        raise UsageError(f"Cannot tell a format from {str(target)!r}. End it in one of {endings}.")
+    return name
+
+
+def write(outputs: Sequence[tuple[File, Writer]], inputs: Collection[Path]) -> None:
+    """`-` is standard output, which comes last so that a closed pipe cannot cost the files."""
+    files = [(Path(target), writer) for target, writer in outputs if target != "-"]
+    for path, _ in files:
+        if path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
+            raise UsageError(f"{path} is an input. Write the result to another file.")
+    with Drafts() as drafts:
+        for path, writer in files:
+            with drafts.open(path) as file:
+                if path.suffix.lower() == ".gz":
+                    with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as zipped:
+                        writer(cast("IO[bytes]", zipped))
+                else:
+                    writer(file)
+    for target, writer in outputs:
+        if target == "-":
+            sys.stdout.flush()
+            writer(sys.stdout.buffer)
+            sys.stdout.buffer.flush()

@@ -1,0 +1,1 @@
+"""Tables, RDF and triple lists, turned into triples in a store."""

@@ -1,0 +1,136 @@
+"""One input: its format, its bytes and their checksum."""
+
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import chardet
+
+from kgneg import resources
+from kgneg.errors import SourceError, UsageError, unknown
+from kgneg.graph.provenance import Origin
+from kgneg.options import File
+
+TEXT_TABLES = ("tsv", "csv")
+WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
+RDF_SYNTAXES = ("ttl", "nt", "nq", "trig", "n3", "jsonld", "rdf")
+FORMATS = (*TEXT_TABLES, *WORKBOOKS, "parquet", *RDF_SYNTAXES, "triples")
+_OTHER_NAMES = {
+    "tab": "tsv", "txt": "csv", "psv": "csv", "table": "csv", "pq": "parquet",
+    "turtle": "ttl", "ntriples": "nt", "n-triples": "nt", "nquads": "nq", "n-quads": "nq",
+    "json": "jsonld", "json-ld": "jsonld", "xml": "rdf", "owl": "rdf", "rdfxml": "rdf",
+}  # fmt: skip
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+MAX_BYTES = 2 << 30
+"""The most that a table or triple list may hold, after decompression."""
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Path | None
+    """None is standard input."""
+
+    @classmethod
+    def at(cls, location: File) -> "Input":
+        if location == "-":
+            return cls(None)
+        if isinstance(location, str) and location.startswith("sample:"):
+            return cls(resources.sample(location.removeprefix("sample:")))
+        path = Path(location)
+        if not path.exists():
+            hint = f"sample:{path.stem}" if path.stem in resources.samples() else None
+            remedy = f"For the bundled sample, write {hint}." if hint else "Check the path."
+            raise UsageError(f"There is no file {str(location)!r}. {remedy}")
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder. Name the files in it to read.")
+        return cls(path)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "stdin"
+
+    @property
+    def _inner_name(self) -> Path:
+        name = Path(self.name)
+        return name.with_suffix("") if name.suffix.lower() in _DECOMPRESSORS else name
+
+    def format(self, chosen: str | None) -> str:
+        """A name from FORMATS. Without a known extension, an input is taken as a text table."""
+        name = (chosen or self._inner_name.suffix[1:]).lower()
+        name = _OTHER_NAMES.get(name, name)
+        if chosen and name not in FORMATS:
+            raise unknown("format", chosen, FORMATS)
+        return name if name in FORMATS else "csv"
+
+    @cached_property
+    def _piped(self) -> bytes | None:
+        """A pipe can be read only once."""
+        if self.path and self.path.is_file():
+            return None
+        return self.path.read_bytes() if self.path else sys.stdin.buffer.read()
+
+    def _raw(self) -> IO[bytes]:
+        return (
+            self.path.open("rb")
+            if self.path and self._piped is None
+            else io.BytesIO(self._piped or b"")
+        )
+
+    def origin(self) -> Origin:
+        with self.explained(), self._raw() as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return Origin(self.name, self._inner_name.stem, checksum, self.path)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        decompress = _DECOMPRESSORS.get(Path(self.name).suffix.lower())
+        with self._raw() as file:
+            yield decompress(file) if decompress else file
+
+    def read(self) -> bytes:
+        data = io.BytesIO()
+        with self.open() as file:
+            while block := file.read(1 << 24):
+                data.write(block)
+                if data.tell() > MAX_BYTES:
+                    raise SourceError(f"it holds over {MAX_BYTES >> 30} GiB. Read a part of it.")
+        return data.getvalue()
+
+    def text(self, encoding: str | None) -> str:
+        data = self.read()
+        encoding = encoding or chardet.detect(
+            data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS
+        )["encoding"]  # fmt: skip
+        if encoding is None:
+            raise SourceError("it is binary, not text. Give its format with --format.")
+        try:
+            return data.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise SourceError(f"{error}. Give its encoding with --encoding.") from error
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Names this input in every failure to read it."""
+        try:
+            yield
+        except SourceError as error:
+            raise SourceError(f"Cannot read {self.name}: {error}") from error
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise SourceError(
+                f"Cannot read {self.name}: {error}. Check that the file is whole and readable."
+            ) from error

@@ -1,0 +1,172 @@
+"""Loads any mix of sources into one store."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import polars as pl
+
+from kgneg.errors import SourceError, UsageError
+from kgneg.graph import iris
+from kgneg.graph.provenance import Origin
+from kgneg.graph.store import Store
+from kgneg.options import DEFAULT_BASE_IRI, File, ReadOptions, listed
+from kgneg.sources import inputs, rdf, triples
+from kgneg.sources.inputs import Input
+from kgneg.sources.table import delimited, frames, reader, unify
+from kgneg.sources.table.grid import Grid
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import rdflib
+
+Source: TypeAlias = "File | pl.DataFrame | pl.LazyFrame | pd.DataFrame | rdflib.Graph"
+
+
+@dataclass
+class Loaded:
+    store: Store
+    minter: iris.Minter
+    origins: list[Origin] = field(default_factory=list)
+    names: list[pl.DataFrame] = field(default_factory=list)
+    """The `name` behind each `term` that kgneg made."""
+    columns: list[tuple[str, str | None]] = field(default_factory=list)
+    """The name of each table column, and its property's."""
+    has_graph: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def load(sources: "Source | Sequence[Source]", options: ReadOptions) -> Loaded:
+    minter = iris.Minter.under(options.get("base_iri", DEFAULT_BASE_IRI))
+    loaded = Loaded(Store(), minter)
+    loaded.store.prefixes |= {
+        folder: f"{minter.base}{folder}/" for folder in ("entity", "property")
+    }
+    given: list[Any] = listed(sources)
+    if not given:
+        raise UsageError("There is no source. Give a table or a graph.")
+
+    tables = [table for source in given if (table := _load_one(source, options, loaded))]
+    if tables:
+        _add_tables(tables, options, loaded)
+    for file in map(Input.at, listed(options.get("labels"))):
+        _add_labels(triples.read_labels(file, options.get("encoding")), loaded)
+        loaded.origins.append(file.origin())
+    return loaded
+
+
+def _load_one(source: Any, options: ReadOptions, loaded: Loaded) -> reader.Table | None:
+    """Loads a graph at once. Returns a table, whose spellings depend on the other tables'."""
+    if isinstance(source, str | PathLike):
+        return _load_file(Input.at(source), options, loaded)
+    if _is_instance(source, "rdflib", "Graph"):
+        checksum = rdf.load_graph(loaded.store, source, loaded.minter.base)
+        loaded.origins.append(Origin("rdflib graph", "graph", checksum))
+        loaded.has_graph = True
+        return None
+
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        grid = frames.read_polars(source.lazy().collect())
+    elif _is_instance(source, "pandas", "DataFrame"):
+        grid = frames.read_pandas(source)
+    else:
+        raise UsageError(
+            f"A {type(source).__name__} is not a source. "
+            "Give a path, a pandas or Polars frame, or an rdflib.Graph."
+        )
+    checksum = hashlib.sha256(f"{grid.header}{grid.cells.write_csv()}".encode()).hexdigest()
+    loaded.origins.append(Origin("data frame", "frame", checksum))
+    try:
+        return reader.read(grid, options, loaded.notes)
+    except SourceError as error:
+        raise SourceError(f"Cannot read the frame: {error}") from error
+
+
+def _is_instance(source: object, module: str, name: str) -> bool:
+    """Imports nothing: whoever holds such an object has imported its module."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+
+
+def _load_file(file: Input, options: ReadOptions, loaded: Loaded) -> reader.Table | None:
+    # --format is for the inputs whose extension could mean several things.
+    by_extension = file.format(None)
+    is_text = by_extension in inputs.TEXT_TABLES or file.name.lower().endswith(
+        (".json", ".xml", ".owl")
+    )
+    chosen = file.format(options.get("format"))
+    form = chosen if is_text else by_extension
+    loaded.origins.append(file.origin())
+
+    if form == "triples":
+        facts = triples.read(file, options.get("encoding")).drop("line").sort("entity")
+        _add_facts(facts, loaded)
+    elif form in inputs.RDF_SYNTAXES:
+        with file.explained(), file.open() as stream:
+            rdf.load(loaded.store, stream, form, loaded.minter.base)
+    else:
+        with file.explained():
+            return reader.read(_grid(file, form, options, loaded.notes), options, loaded.notes)
+    loaded.has_graph = True
+    return None
+
+
+def _grid(file: Input, form: str, options: ReadOptions, notes: list[str]) -> Grid:
+    if form == "parquet":
+        return frames.read_parquet(file.read())
+    if form in inputs.WORKBOOKS:
+        from kgneg.sources.table import workbook
+
+        return workbook.read(file.read(), options.get("sheet"), notes)
+    return delimited.read(file.text(options.get("encoding")), options.get("delimiter"))
+
+
+def _add_tables(tables: list[reader.Table], options: ReadOptions, loaded: Loaded) -> None:
+    named = unify.unify(tables, bool(options.get("keep_case")))
+    for table in tables:
+        spelled = [named.properties[name] if name else None for name in table.properties]
+        loaded.columns += zip(table.columns, spelled, strict=True)
+
+    names = _add_facts(named.facts, loaded)
+    _add_triples(loaded, names["term"], "rdfs:label", _literals(names["name"]))
+    value, other = (loaded.minter.terms("entity", column) for column in named.alternatives)
+    _add_triples(loaded, value, "neg:mayMean", other)
+
+
+def _add_facts(facts: pl.DataFrame, loaded: Loaded) -> pl.DataFrame:
+    """Adds triples of names, and returns each `name` with the `term` made for it."""
+    nodes = pl.concat([facts["entity"].unique(), facts["value"].unique()]).unique()
+    properties = facts["property"].unique()
+    node_terms = loaded.minter.terms("entity", nodes)
+    property_terms = loaded.minter.terms("property", properties)
+    loaded.store.add(
+        facts.select(
+            pl.col("entity").replace_strict(nodes, node_terms),
+            pl.col("property").replace_strict(properties, property_terms),
+            pl.col("value").replace_strict(nodes, node_terms),
+        )
+    )
+    names = pl.DataFrame(
+        {"name": pl.concat([nodes, properties]), "term": pl.concat([node_terms, property_terms])}
+    )
+    loaded.names.append(names)
+    return names
+
+
+def _add_labels(labels: pl.DataFrame, loaded: Loaded) -> None:
+    if not loaded.names:
+        raise UsageError("--labels is for triple lists. RDF carries its labels in the graph.")
+    known = labels.join(pl.concat(loaded.names), on="name")
+    _add_triples(loaded, known["term"], "rdfs:label", _literals(known["label"]))
+    loaded.has_graph = True
+
+
+def _literals(texts: pl.Series) -> pl.Series:
+    return pl.select(iris.string_literal(pl.lit(texts))).to_series()
+
+
+def _add_triples(loaded: Loaded, subjects: pl.Series, predicate: str, objects: pl.Series) -> None:
+    frame = pl.DataFrame({"subject": subjects, "object": objects})
+    loaded.store.add(frame.select("subject", pl.lit(iris.term(predicate)), "object"))

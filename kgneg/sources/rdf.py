@@ -1,0 +1,54 @@
+"""RDF files and rdflib graphs."""
+
+import codecs
+import hashlib
+import io
+from typing import IO, TYPE_CHECKING, cast
+
+import pyoxigraph as ox
+
+from kgneg import progress
+from kgneg.errors import SourceError
+from kgneg.graph.store import Store
+
+if TYPE_CHECKING:
+    import rdflib
+
+
+def load(store: Store, file: IO[bytes], extension: str, base_iri: str) -> None:
+    syntax = ox.RdfFormat.from_extension(extension)
+    assert syntax is not None
+    try:
+        with progress.step("Loading", "bytes") as advance:
+            store.load(cast("IO[bytes]", _Watched(file, advance)), syntax, base_iri)
+    except (SyntaxError, ValueError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise SourceError(
+            f"it is not valid {syntax.name}. {cause}. Fix that, or give its syntax with --format."
+        ) from error
+
+
+def load_graph(store: Store, graph: "rdflib.Graph", base_iri: str) -> str:
+    """Returns a checksum of the triples."""
+    quads = graph.context_aware
+    try:
+        data = graph.serialize(format="nquads" if quads else "nt", encoding="utf-8")
+        load(store, io.BytesIO(data), "nq", base_iri)
+    except Exception as error:  # rdflib raises a bare Exception for an invalid IRI
+        raise SourceError(f"Cannot read the rdflib graph: {error}") from error
+    store.prefixes |= {prefix: str(iri) for prefix, iri in graph.namespaces() if prefix}
+    return hashlib.sha256(b"\n".join(sorted(data.splitlines()))).hexdigest()
+
+
+class _Watched:
+    """A file that reports progress, and drops the byte-order mark that Oxigraph refuses."""
+
+    def __init__(self, file: IO[bytes], advance: progress.Advance) -> None:
+        self._file, self._advance, self._started = file, advance, False
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self._advance(len(data))
+        if not self._started:
+            data, self._started = data.removeprefix(codecs.BOM_UTF8), True
+        return data

@@ -1,0 +1,120 @@
+"""Finds the header and the data among titles, comments, repeated headers and totals."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgneg.errors import SourceError, UsageError
+from kgneg.sources.table.grid import Grid
+from kgneg.text import numbers
+
+Row = dict[int, str]
+_ROWS_SEARCHED = 60
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    """A name for each column."""
+    cells: pl.DataFrame
+    """The grid's cells that hold data."""
+
+
+def find(grid: Grid, header_row: int | None, notes: list[str]) -> Layout:
+    if grid.header is not None:
+        header, cells, width = dict(enumerate(grid.header)), grid.cells, len(grid.header)
+    else:
+        row, header = _header(grid, header_row, notes)
+        cells, width = grid.cells.filter(pl.col("row") > row), grid.widths[row]
+        _refuse_surplus(cells, width)
+        cells = _without_furniture(cells, header, notes)
+    if cells.is_empty():
+        raise SourceError("it has no rows below its header. Add a row for each entity.")
+
+    unnamed = {column for column in range(width) if not header.get(column, "").strip()}
+    for column in sorted(unnamed.intersection(cells["column"].unique())):
+        notes.append(f"Column {column} has no name; it is called 'column {column}'.")
+    names = [f"column {c}" if c in unnamed else header[c].strip() for c in range(width)]
+    return Layout(names, cells)
+
+
+def _header(grid: Grid, chosen: int | None, notes: list[str]) -> tuple[int, Row]:
+    if grid.cells.is_empty():
+        raise SourceError("it is empty. Give a table with a header and a row for each entity.")
+    if chosen is not None:
+        header = dict(grid.cells.filter(row=chosen - 1).select("column", "text").iter_rows())
+        if not header:
+            raise UsageError(f"Row {chosen} is empty. --header-row counts rows from 1.")
+        return chosen - 1, header
+
+    rows = grid.first_rows(_ROWS_SEARCHED)
+    wide = {number: row for number, row in rows.items() if len(row) > 1 or max(row) > 0}
+    for number, row in wide.items():
+        below = [other for later, other in wide.items() if later > number]
+        if not _is_preamble(row, below, set_apart=number + 1 not in rows):
+            if number != min(rows):
+                notes.append(f"Took row {number + 1} as the header (--header-row).")
+            return number, row
+    raise SourceError(
+        "it has only one column. Separate the cells with tabs, commas, semicolons or |, "
+        "or name the separator with --delimiter."
+    )
+
+
+def _is_preamble(row: Row, below: list[Row], set_apart: bool) -> bool:
+    """Whether a row is a title, an export's details or a row of group names."""
+    if not below:
+        return False
+    first = row[min(row)]
+    if re.match(r"#+ ?\S", first) and len(row) < len(below[0]):
+        return True
+    marked = set_apart or first.endswith(":")
+    unnamed_edges = set() if marked else {0, max(row) + 1}
+    covered = sum(other.keys() <= row.keys() | unnamed_edges for other in below)
+    if 2 * covered > len(below):
+        return False
+    # The row is too narrow. It is still the header, over surplus cells, unless a better follows.
+    return marked or any(
+        len(other) > len(row) and _reads_as_names(other, below[at + 1 :])
+        for at, other in enumerate(below[:10])
+        if all(len(skipped) < len(other) for skipped in below[:at])
+    )
+
+
+def _reads_as_names(row: Row, below: list[Row]) -> bool:
+    """Names are unlike the cells under them, which repeat or are numbers."""
+    unlike = False
+    for column, name in row.items():
+        cells = [other[column] for other in below if column in other]
+        if name in cells or numbers.readings(name):
+            return False
+        plain = [cell for cell in cells if not numbers.readings(cell)]
+        unlike |= 2 * len(set(plain)) <= len(cells) > 1
+    return unlike
+
+
+def _refuse_surplus(cells: pl.DataFrame, width: int) -> None:
+    for row, _, text in cells.filter(pl.col("column") >= width).head(1).iter_rows():
+        raise SourceError(
+            f"row {row + 1} has more cells than the header's {width}; one holds {text[:40]!r}. "
+            "Put quotes around cells that hold the separator, name the column, "
+            "or give --header-row."
+        )
+
+
+def _without_furniture(cells: pl.DataFrame, header: Row, notes: list[str]) -> pl.DataFrame:
+    """Drops the header where it repeats, rules such as `---|---`, and a last row of totals."""
+    opens_one = (pl.col("text") == header[min(header)]) | pl.col("text").str.contains("^:?--")
+    suspects = cells.filter(pl.col("row").is_in(cells.filter(opens_one)["row"].implode()))
+    repeats = pl.col("text") == pl.col("column").replace_strict(header, default="")
+    is_furniture = repeats.all() | (pl.col("text").str.contains("^:?-{3,}:?$")).all()
+    dropped = suspects.group_by("row").agg(drop=is_furniture).filter("drop")["row"].to_list()
+
+    for last in cells["row"].tail(1):
+        first, *rest = cells.filter(row=last)["text"]
+        if _TOTAL.fullmatch(first) and all(map(numbers.readings, rest)):
+            notes.append(f"Left out row {last + 1}, which holds totals.")
+            dropped.append(last)
+    return cells.filter(~pl.col("row").is_in(dropped)) if dropped else cells

@@ -1,0 +1,141 @@
+"""Whether a column's cells are lists, and where their items end."""
+
+import re
+from dataclasses import dataclass
+from statistics import mean
+
+import polars as pl
+
+from kgneg.text import dates, numbers
+
+SEPARATORS = ("|", ";", "\n", ",")
+
+# Commas inside these are part of one value.
+_DATE = (
+    rf"\b(?:{dates.WEEKDAY}, *)?(?:{dates.MONTH} +[0-9]{{1,2}}{dates.ORDINAL}|"
+    rf"[0-9]{{1,2}}{dates.ORDINAL} +{dates.MONTH}),? *[0-9]{{4}}\b"
+)
+_BRACKETED = r"\([^(),]*,[^()]*\)"
+_NAME_SUFFIX = r", +(?:jr|sr|inc|ltd|llc)\b"
+_THOUSANDS = r"\b[1-9][0-9]{0,2}(?:,[0-9]{3})+\b"
+
+_PLACE_CODE = re.compile(r"[A-Z]\.?[A-Z]\.?(?: \d{5})?")
+_SENTENCE_WORD = re.compile(
+    r"\b(?:is|are|was|were|has|had|his|her|their|its|it|he|she|they|we|which|who|that|but|with)\b"
+)
+
+
+@dataclass(frozen=True)
+class Splitting:
+    separator: str | None
+    """None keeps each cell whole."""
+    numeric: bool = False
+    """Whether the items are numbers, so that a comma between digits separates them."""
+    doubt: str | None = None
+    """A cell that could be read the other way."""
+
+    def splits(self, cell: str) -> bool:
+        if self.separator == ",":
+            return len(_items(cell, self)) > 1
+        return self.separator is not None and self.separator in cell
+
+
+def choose(cells: list[str], delimiter: str | None) -> Splitting:
+    """Decides from a sample of a column's distinct cells.
+
+    >>> choose(["poet, painter", "painter"], ",")
+    Splitting(separator=',', numeric=False, doubt=None)
+    >>> choose(["Boston, MA", "Paris"], ",").separator, choose(["3,5", "12,25"], ";").separator
+    (None, None)
+    """
+    uses = {mark: [cell for cell in cells if mark in cell] for mark in SEPARATORS}
+    for mark in SEPARATORS[:-1]:
+        outnumbers_commas = uses[mark] and len(uses[mark]) >= len(uses[","]) / 2
+        if outnumbers_commas and _items_recur([cell.split(mark) for cell in cells]):
+            return Splitting(mark)
+    with_commas = uses[","]
+    numeric = [cell for cell in with_commas if re.fullmatch(r"[-+0-9.,]+", cell)]
+    if 2 * len(numeric) > len(with_commas):
+        return _for_numbers(numeric, delimiter)
+    return _for_text([_items(cell, Splitting(",")) for cell in cells])
+
+
+def _for_numbers(cells: list[str], delimiter: str | None) -> Splitting:
+    marks = [set(numbers.readings(cell)) for cell in cells]
+    if 5 * marks.count(set()) >= len(cells):
+        return Splitting(",", numeric=True)
+    if {"."} in marks and {","} in marks:  # no one way of writing numbers fits them all
+        return Splitting(",", numeric=True, doubt=cells[0])
+    could_be_pairs = {","} in marks and delimiter != ";"
+    return Splitting(None, doubt=cells[0] if could_be_pairs else None)
+
+
+def _for_text(cells: list[list[str]]) -> Splitting:
+    lists = [items for items in cells if len(items) > 1]
+    if not lists:
+        return Splitting(",")
+    tails = [item for items in lists for item in items[1:]]
+    if mean(item.startswith(" ") for item in tails) < 0.5:
+        return Splitting(",")  # people put a space after a comma; exports of lists do not
+
+    recur = _items_recur(cells)
+    example = ",".join(lists[0])
+    sentences = mean(bool(_SENTENCE_WORD.search(",".join(items))) for items in lists) > 0.3
+    long_winded = mean(len(",".join(items).split()) / len(items) for items in lists) >= 4
+    if not recur and (sentences or (long_winded and len(lists) > 2)):
+        return Splitting(None, doubt=None if sentences else example)
+
+    # "Boston, MA" and "Curie, Marie": what follows the comma never leads.
+    heads, ends = {items[0] for items in lists}, {items[-1].strip() for items in lists}
+    placed = all(_PLACE_CODE.fullmatch(end) for end in ends) and not any(map(str.isupper, heads))
+    addresses = all(re.match(r"\d+\w? \D|.*\D \d+\w?$", head) for head in heads)
+    plenty = len(lists) >= 8 and len(heads) >= len(ends)
+    rare = len(cells) >= 20 and 5 * len(lists) <= len(cells)
+    if not recur and (placed or addresses or plenty or rare):
+        return Splitting(None, doubt=example)
+    return Splitting(",", doubt=None if recur else example)
+
+
+def _items_recur(cells: list[list[str]]) -> bool:
+    """In real lists, an item that follows another also turns up first, alone or mid-list."""
+    cells = [[item.strip().casefold() for item in items if item.strip()] for items in cells]
+    leading = {item for items in cells for item in items[: max(1, len(items) - 1)]}
+    last = [items[-1] for items in cells if len(items) > 1]
+    return bool(last) and mean(item in leading for item in last) >= 0.25
+
+
+def split(spellings: pl.DataFrame, splittings: dict[int, Splitting]) -> pl.DataFrame:
+    """Gives each item of each `column`'s `text` a row of its own."""
+    separators = {column: way.separator for column, way in splittings.items()}
+    separator = pl.col("column").replace_strict(separators, return_dtype=pl.String)
+    text = pl.col("text")
+    marked = spellings.with_columns(
+        items=pl.when(separator.is_null()).then(pl.concat_list(text)).otherwise(text.str.split(separator)),
+        delicate=separator.eq_missing(",") & text.str.contains(_DELICATE),
+    )  # fmt: skip
+    delicate = marked.filter("delicate")
+    items = [_items(cell, splittings[c]) for c, cell in delicate["column", "text"].iter_rows()]
+    careful = delicate.with_columns(items=pl.Series(items, dtype=pl.List(pl.String)))
+    return (
+        pl.concat([marked.filter(~pl.col("delicate")), careful])
+        .explode("items")
+        .with_columns(text=pl.col("items").str.strip_chars())
+        .filter(text != "")
+        .drop("items", "delicate")
+    )
+
+
+_DELICATE = rf"(?i)[0-9],[0-9]|, *[0-9]{{4}}|{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}"
+_ITEM = re.compile(rf"(?:{_DATE}|{_BRACKETED}|{_NAME_SUFFIX}|{_THOUSANDS}|[^,])+", re.IGNORECASE)
+
+
+def _items(cell: str, way: Splitting) -> list[str]:
+    """
+    >>> _items("March 3, 2020,Top 1,000,Ann Lee, Jr.,tea (green, black)", Splitting(","))
+    ['March 3, 2020', 'Top 1,000', 'Ann Lee, Jr.', 'tea (green, black)']
+    """
+    if way.numeric:
+        return cell.split(",")
+    if "," not in cell or numbers.readings(cell) or dates.readings(re.sub(", +", ",", cell)):
+        return [cell]
+    return _ITEM.findall(cell)

@@ -1,0 +1,72 @@
+"""Gives each value a key that all its spellings share, and says what else it might mean."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from kgneg.options import DateOrder, ReadOptions
+from kgneg.text import dates, numbers, spelling
+from kgneg.text.typed import may_be_typed
+
+# Spellings that are their own key. A number with three decimals is not: 1.234 may be 1234.
+_CANONICAL = r"^(?:-?(?:0|[1-9][0-9]*)(?:\.(?:[0-9]?|[0-9]{3,})[1-9])?|[0-9]{4}-[0-9]{2}-[0-9]{2})$"
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class _Conventions:
+    decimal_mark: str | None
+    date_order: DateOrder | None
+
+
+def add_keys(
+    values: pl.DataFrame, options: ReadOptions, names: list[str], notes: list[str]
+) -> pl.DataFrame:
+    """To each `column`'s `text`, adds its `key` and the `readings` of an ambiguous one."""
+    tidied = spelling.tidy(pl.col("text"))
+    key = tidied if options.get("keep_case") else spelling.caseless(tidied)
+    distinct = values.select("column", "text").unique().with_columns(key=key)
+
+    typed = distinct.filter(may_be_typed(pl.col("key")))
+    to_parse = typed.filter(~pl.col("key").str.contains(_CANONICAL)).sort("column", "text")
+    parsed = []
+    for (column,), part in to_parse.group_by("column", maintain_order=True):
+        texts = part["key"].to_list()
+        decimals = typed.filter(pl.col("key").str.contains("[.,]"), column=column)["key"]
+        conventions = _Conventions(
+            options.get("decimal_mark") or numbers.decimal_mark(_spread(decimals)),
+            options.get("date_order") or dates.day_month_order(texts),
+        )
+        parsed += [_meaning(text, conventions) for text in texts]
+        if conventions.date_order is None and (doubtful := _swappable(texts)):
+            notes.append(
+                f"Ambiguous: in {names[column]!r}, the day and month of {doubtful!r} could be "
+                "swapped, so it is not matched with other spellings (--date-order)."
+            )
+
+    schema = {"parsed": pl.String(), "readings": pl.List(pl.String)}
+    meanings = to_parse.drop("key").hstack(pl.DataFrame(parsed, schema, orient="row"))
+    keys = distinct.join(meanings, on=["column", "text"], how="left")
+    keys = keys.with_columns(key=pl.coalesce("parsed", "key")).drop("parsed")
+    return values.join(keys, on=["column", "text"])
+
+
+def _spread(texts: pl.Series) -> list[str]:
+    return texts.sort().gather_every(1 + len(texts) // _SAMPLE).to_list()
+
+
+def _meaning(text: str, conventions: _Conventions) -> tuple[str, list[str] | None]:
+    if moments := dates.readings(text, conventions.date_order):
+        days = list(map(dates.key, moments))
+        return "|".join(days), days if len(days) > 1 else None
+    if number := numbers.read(text, conventions.decimal_mark):
+        if number.padded:
+            return text, [str(number)]
+        others = {} if conventions.decimal_mark else numbers.readings(text)
+        possible = sorted({str(other) for other in others.values()})
+        return str(number), possible if len(possible) > 1 else None
+    return text, None
+
+
+def _swappable(texts: list[str]) -> str | None:
+    return next((text for text in texts if len({m.month for m in dates.readings(text)}) > 1), None)

@@ -1,0 +1,1 @@
+"""When two pieces of text mean the same: spellings, numbers and dates."""

@@ -1,0 +1,67 @@
+"""Numbers as people type them: 1,234.5 or 1.234,5 or 1 234,5 or 1.2345e3."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+_CURRENCY = "[$€£¥₹]"
+PATTERN = (
+    rf"(?P<before>{_CURRENCY}?) ?(?P<sign>[-+]?)"
+    r"(?P<digits>[0-9]+(?:[.,' ][0-9]+)*|\.[0-9]+)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf" ?(?P<unit>{_CURRENCY}|%|°?[A-Za-z]{{1,3}}[23]?)?"
+)
+"""What might be a number, in syntax that both `re` and Polars accept."""
+
+_NUMBER = re.compile(PATTERN)
+_WHOLE_PART = r"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+|[1-9][0-9]?(?:[{0}][0-9]{{2}})+[{0}][0-9]{{3}})"
+_DIGITS = {
+    mark: re.compile(rf"({_WHOLE_PART.format(grouping)})(?:[{mark}]([0-9]+))?")
+    for mark, grouping in ((".", ",' "), (",", ".' "))
+}
+_TWO_YEARS = re.compile("(?:1[0-9]|20)[0-9]{2},(?:1[0-9]|20)[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class Number:
+    amount: Decimal
+    unit: str
+    padded: bool
+    """Whether it has leading zeros, as a code such as 007 does."""
+
+    def __str__(self) -> str:
+        digits = f"{self.amount:f}"
+        return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + self.unit
+
+
+def readings(text: str) -> dict[str, Number]:
+    """The number that `text` is under each decimal mark that fits it.
+
+    >>> {mark: str(number) for mark, number in readings("1,250 kg").items()}
+    {'.': '1250kg', ',': '1.25kg'}
+    >>> readings("1,2,3"), readings("1990,1995")
+    ({}, {})
+    """
+    parts = _NUMBER.fullmatch(text)
+    if not parts or _TWO_YEARS.fullmatch(text):
+        return {}
+    found = {}
+    for mark, pattern in _DIGITS.items():
+        if digits := pattern.fullmatch(parts["digits"]):
+            whole = re.sub("[^0-9]", "", digits[1])
+            amount = Decimal(f"{parts['sign']}{whole}.{digits[2] or 0}{parts['exponent'] or ''}")
+            padded = len(whole) > 1 and whole[0] == "0"
+            found[mark] = Number(amount, parts["before"] + (parts["unit"] or ""), padded)
+    return found
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that a column's own numbers show, if they show one."""
+    shown = {next(iter(found)) for text in texts if len(found := readings(text)) == 1}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def read(text: str, mark: str | None) -> Number | None:
+    """`mark` settles a text that fits both. Without one, the decimal mark is a point."""
+    found = readings(text)
+    return found.get(mark or ".") or next(iter(found.values()), None)
