@@ -30,6 +30,7 @@ $(BIN)/python:
 # Each stamp records that the package is installed with that extra.
 $(VENV)/core: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@$(BIN)/python -m compileall -q kgneg
 	@touch $@
 
 $(VENV)/test $(VENV)/lint $(VENV)/bench: $(VENV)/%: pyproject.toml | $(BIN)/python

@@ -38,7 +38,7 @@ def catalogue() -> dict[str, Dataset]:
 
 
 def fetch(name: str, *, cache: File | None = None, mirror: str | None = None) -> Path:
-    """Returns the data set's file, or its folder if it has several. Sound files are not fetched again.
+    """Returns the data set's file, or its folder if it has several. Each file is fetched once.
 
     `cache` defaults to $KGNEG_CACHE, then the user's cache folder. `mirror`, or $KGNEG_MIRROR,
     replaces GitHub: it must serve `/owner/repository/commit/path`.

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Literal, TypeAlias, TypedDict, TypeVar
-
-T = TypeVar("T")
+from typing import Any, Literal, TypeAlias, TypedDict
 
 File: TypeAlias = str | PathLike[str]
 Column: TypeAlias = str | int
@@ -12,6 +10,8 @@ Column: TypeAlias = str | int
 Kind: TypeAlias = Literal["grounded", "universal", "conditional"]
 PeerMode: TypeAlias = Literal["shared", "best", "nearest", "previous", "similar"]
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
+DecimalMark: TypeAlias = Literal[".", ","]
+UnnamedRows: TypeAlias = Literal["skip", "above"]
 Layout: TypeAlias = Literal["rows", "classic"]
 
 DEFAULT_BASE_IRI = "http://localhost:8000/"
@@ -41,7 +41,7 @@ class ReadOptions(TypedDict, total=False):
     header_row: int | None
     """The header's row, counted from 1."""
     entity_column: Column | None
-    unnamed_rows: Literal["skip", "above"] | None
+    unnamed_rows: UnnamedRows | None
     """For rows with data and no name: leave them out, or add them to the entity above."""
     list_separator: str | None
     missing: str | Sequence[str] | None
@@ -53,7 +53,7 @@ class ReadOptions(TypedDict, total=False):
     """Columns that are one property: `{"Type": ["Type1", "Type2"]}`."""
     keep_case: bool
     date_order: DateOrder | None
-    decimal_mark: Literal[".", ","] | None
+    decimal_mark: DecimalMark | None
 
 
 class StudyOptions(ReadOptions, total=False):
@@ -71,7 +71,7 @@ class StudyOptions(ReadOptions, total=False):
     """The share of the true facts that the source is taken to hold."""
 
 
-def listed(given: T | Sequence[T] | None) -> list[T]:
+def listed(given: object) -> list[Any]:
     """An option that takes one thing or several, as a list.
 
     >>> listed("a"), listed(("a", "b")), listed(None)
@@ -79,4 +79,4 @@ def listed(given: T | Sequence[T] | None) -> list[T]:
     """
     if given is None:
         return []
-    return list(given) if isinstance(given, list | tuple | set) else [given]  # type: ignore[list-item]
+    return list(given) if isinstance(given, list | tuple | set) else [given]

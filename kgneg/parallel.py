@@ -1,9 +1,12 @@
 """Spreads array work over the cores. NumPy releases the interpreter's lock while it works."""
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from itertools import chain, pairwise
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -11,20 +14,46 @@ from threadpoolctl import ThreadpoolController
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 8
+_MOST_THREADS = 4  # each holds a batch's temporary arrays
+_thread = threading.local()
 
 
 def run(work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
     """Like `map`. BLAS gets one thread a task, so sums do not depend on the number of cores."""
     tasks = list(tasks)
-    with _libraries().limit(limits=1, user_api="blas"):
+    with _one_blas_thread():
         if len(tasks) < 2:
             return list(map(work, tasks))
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), initializer=_enter_pool)
         try:
             return list(pool.map(work, tasks))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for the rest
+
+
+def ahead(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """Like `map`, but works on the next task while the caller uses the last result.
+
+    >>> list(ahead(str, [1, 2]))
+    ['1', '2']
+    """
+    with ThreadPoolExecutor(1) as pool:
+        started = (pool.submit(work, task) for task in tasks)
+        for current, _ in pairwise(chain(started, [None])):
+            assert current is not None
+            yield current.result()
+
+
+def _enter_pool() -> None:
+    _thread.in_pool = True
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """The limit is for the whole process, so only the outermost call sets and lifts it."""
+    if getattr(_thread, "in_pool", False):
+        return nullcontext()
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
 
 
 @cache

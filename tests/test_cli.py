@@ -24,7 +24,11 @@ def test_defaults_preview_and_write_three_files(cli):
     assert "1. award is not Nobel Prize in Physics" in done.stdout
     assert "Withheld 0" in done.stderr
     stem = "negations_1_5_physicists"
-    assert sorted(os.listdir("output")) == [f"{stem}.ranked.tsv", f"{stem}.tsv", f"{stem}.ttl"]
+    assert sorted(p.name for p in Path("output").iterdir()) == [
+        f"{stem}.ranked.tsv",
+        f"{stem}.tsv",
+        f"{stem}.ttl",
+    ]
 
 
 def test_standard_input_to_standard_output(cli, tmp_path):
@@ -119,7 +123,8 @@ def test_help_loads_no_heavy_library():
 
 
 def test_a_long_query_shows_a_bar_and_ctrl_c_ends_it(tmp_path):
-    endless = "SELECT ?entity (COUNT(*) AS ?group) { ?entity ?p ?o . ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } GROUP BY ?entity"
+    endless = """SELECT ?entity (COUNT(*) AS ?group)
+        { ?entity ?p ?o . ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } GROUP BY ?entity"""
     terminal, errors = pty.openpty()
     termios.tcsetwinsize(errors, (24, 80))
     command = [sys.executable, "-m", "kgneg", "infer", "sample:countries", "--peers-query", endless]

@@ -53,7 +53,10 @@ def test_an_empty_cell_is_a_gap_only_where_nearly_everyone_has_a_value(rows):
 
 
 def test_another_value_is_safer_than_an_empty_cell():
-    facts = without(people(60), "p0", "land") | {"p1": {("land", "land 1"), ("gender", "male")}}
+    facts = people(60) | {
+        "p0": {("gender", "male")},
+        "p1": {("land", "land 1"), ("gender", "male")},
+    }
     empty, filled = kgneg.score(
         reference.frame(facts), [(e, "land", "land 2") for e in ("p0", "p1")]
     )

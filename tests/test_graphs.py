@@ -12,7 +12,8 @@ import kgneg
 
 EX = "http://example.org/"
 PREFIXES = f"""@prefix : <{EX}> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
-@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
 PEOPLE = f"""{PREFIXES}
 :Person a owl:Class ; rdfs:label "person" . :Poet rdfs:subClassOf :Person .
@@ -185,9 +186,10 @@ def test_sources_merge_and_labels_name_things(file):
 
 
 def test_own_peers_query():
-    query = "SELECT ?entity ?group { ?entity property:born ?y . ?y rdfs:label ?l BIND(SUBSTR(?l, 1, 2) AS ?group) }"
+    query = """SELECT ?entity ?group {
+        ?entity property:born/rdfs:label ?year BIND(SUBSTR(?year, 1, 2) AS ?group) }"""
     found = kgneg.infer("sample:physicists", peers_query=query)
-    assert {n.peers for n in found if n.entity == "Max Planck"} == {13}
+    assert {n.peers for n in found if n.entity == "Max Planck"} == {14}
 
 
 def test_own_candidates_query_cannot_negate_a_stated_fact(file):

@@ -54,7 +54,7 @@ def test_shared_values(facts, k, kinds, columns):
 def test_shared_values_across_blocks_and_batches(seed, monkeypatch):
     monkeypatch.setattr(unions, "_MEMBERS_A_BLOCK", 40)
     monkeypatch.setattr(unions, "_WORDS_AT_ONCE", 50)
-    monkeypatch.setattr(ranking, "_CANDIDATES_AT_ONCE", 700)
+    monkeypatch.setattr(ranking, "_BATCH_SIZES", (700, 700))
     facts = reference.random_facts(seed, rows=300, values=120, most=3 + 4 * seed)
     found = infer(facts, 4, ["grounded"], peer_by="b")
     held = reference.statements(facts, ["grounded"])
@@ -76,7 +76,9 @@ def test_best_group(facts, k, kinds, columns):
 @given(tables, ks, kinds, st.integers(1, 12))
 def test_nearest(facts, k, kinds, count):
     facts = with_years(facts, count)
-    found = infer(facts, k, kinds, peer_by="year", peer_mode="nearest", neighbours=count)
+    found = infer(
+        facts, k, kinds, peer_by="year", peer_mode="nearest", split="year", neighbours=count
+    )
     held = reference.statements(facts, kinds)
     for entity in facts:
         groups = reference.nearest(facts, entity, "year", count)
@@ -86,7 +88,9 @@ def test_nearest(facts, k, kinds, count):
 @given(tables, ks, kinds, st.integers(1, 30))
 def test_previous(facts, k, kinds, count):
     facts = with_years(facts, count)
-    found = infer(facts, k, kinds, peer_by="year", peer_mode="previous", neighbours=count)
+    found = infer(
+        facts, k, kinds, peer_by="year", peer_mode="previous", split="year", neighbours=count
+    )
     held, line = reference.statements(facts, kinds), reference.in_order(facts, "year")
     for year, entity in line:
         earlier = [name for other, name in reversed(line) if other < year][:count]

@@ -5,14 +5,23 @@ from numbers import Integral
 from typing import Any, cast, get_args
 
 from kgneg.errors import UsageError, unknown
-from kgneg.options import DateOrder, Kind, PeerMode, StudyOptions, listed
+from kgneg.options import (
+    DEFAULT_BASE_IRI,
+    DateOrder,
+    DecimalMark,
+    Kind,
+    PeerMode,
+    StudyOptions,
+    UnnamedRows,
+    listed,
+)
 
 MAX_NEIGHBOURS = 1_000
 _CHOICES = {
     "peer_mode": get_args(PeerMode),
     "date_order": get_args(DateOrder),
-    "decimal_mark": (".", ","),
-    "unnamed_rows": ("skip", "above"),
+    "decimal_mark": get_args(DecimalMark),
+    "unnamed_rows": get_args(UnnamedRows),
 }
 
 
@@ -62,6 +71,7 @@ def options(given: StudyOptions) -> StudyOptions:
         found["delimiter"] = "\t"
     if len(found.get("delimiter", ",")) != 1 or found.get("delimiter") in ('"', "\n"):
         raise UsageError("--delimiter must be one character other than a quote, or the word tab.")
+    found.setdefault("base_iri", DEFAULT_BASE_IRI)
     _settle_peering(found)
     return cast("StudyOptions", found)
 

@@ -29,11 +29,8 @@ class Evaluation(evaluation.Measures):
     def __str__(self) -> str:
         lines = [["method", "false", "mean frequency", "per entity"]]
         for each in self.methods:
-            name = (
-                f"kgneg, confidence ≥ {self.min_confidence:g}"
-                if each.method == "kgneg"
-                else each.method
-            )
+            bar = f", confidence ≥ {self.min_confidence:g}" if each.method == "kgneg" else ""
+            name = each.method + bar
             lines.append(
                 [
                     name,
@@ -46,7 +43,8 @@ class Evaluation(evaluation.Measures):
         return (
             f"{self.hidden_facts:,} hidden facts, {self.entities:,} entities\n\n"
             f"{preview.aligned(lines, texts=1)}\n\n"
-            f"Over the original's negations: AUC {auc}, calibration error {self.calibration_error:.3f}"
+            f"Over the original's negations: AUC {auc}, "
+            f"calibration error {self.calibration_error:.3f}"
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -54,9 +52,9 @@ class Evaluation(evaluation.Measures):
 
     def plot(self, file: File) -> None:
         """Draws the false rates and the calibration as PNG, SVG or PDF. Needs the plot extra."""
-        frames = (pl.DataFrame(rows) for rows in (self.methods, self.calibration))
+        methods, bins = pl.DataFrame(self.methods), pl.DataFrame(self.calibration)
         form = targets.format_of(Path(file), plot.FORMATS)
-        targets.write([(file, partial(plot.write, *frames, form))], inputs=())
+        targets.write([(file, partial(plot.write, methods, bins, form))], inputs=())
 
 
 def evaluate(

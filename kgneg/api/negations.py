@@ -166,9 +166,9 @@ def infer(
     `entities` (names) or `select` (a SPARQL query) chooses which entities to describe.
     `drop_trivial` leaves out "not born in Paris" for someone born in Rome.
 
-    >>> first = infer("sample:countries", peer_by=-1, entities="Switzerland")[1]
+    >>> first = infer("sample:physicists", peer_by="field", entities="Stephen Hawking")[0]
     >>> first.property, first.value, first.support, first.peers
-    ('member of', 'European Union', 27, 40)
+    ('award', 'Nobel Prize in Physics', 14, 18)
     """
     checks.count("-k", k)
     checks.probability("--min-confidence", min_confidence)

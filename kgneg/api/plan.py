@@ -32,7 +32,7 @@ class Plan:
         self._own_peers, self.own_candidates, self.select = (
             Query.given(query) if query else None for query in given
         )
-        self.loaded: Loaded = load(source, options)
+        self.loaded: Loaded = load(source, options, labels=any(given))
         self.candidates, self.implied = Query.named("candidates"), Query.named("implied")
         self.labels = Query.named("labels") if self.loaded.has_graph else None
 

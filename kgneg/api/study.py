@@ -82,7 +82,7 @@ class Study:
             plan.loaded.origins,
             plan.loaded.minter,
             _settings(plan),
-            plan.select and plan.select.text,
+            plan.select.text if plan.select else None,
             plan.peer_tag,
             notes,
         )

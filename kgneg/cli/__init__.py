@@ -51,6 +51,7 @@ def main() -> None:
     except MemoryError:
         status = console.fail("Out of memory. Use fewer rows or columns, or a smaller -k.", 1)
     except (click.Abort, KeyboardInterrupt):
-        console.fail("Interrupted. No file was left half-written.", 1)
-        os._exit(1)  # a query may still be running, and a large store is slow to free
-    sys.exit(status)
+        status = console.fail("Interrupted. No file was left half-written.", 1)
+    # Everything is written. A query may still be running, and large arrays are slow to free.
+    sys.stdout.flush()
+    os._exit(status)

@@ -56,11 +56,10 @@ def infer(
     summary = f"Found {len(negations):,} negations."
     if given["min_confidence"] > 0:
         summary += f" Withheld {negations.withheld:,} as probable gaps (see kgneg gaps)."
-    console.notes([*negations.notes, summary])
     if outputs:
         negations.write(*outputs, layout=layout)
-        console.wrote(outputs)
-    else:
-        files = negations.write_folder()
+    files = outputs or negations.write_folder()
+    console.notes([*negations.notes, summary])
+    if not outputs:
         click.echo(f"\n{negations!r}\n")
-        console.wrote(files)
+    console.wrote(files)

@@ -1,15 +1,14 @@
 """The flags that several commands share. Each is named as the API's argument is."""
 
-import os
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, get_args
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias, get_args
 
 import click
 
 from kgneg import options
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-Decorator = Callable[[Command], Command]
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class Flag(click.Option):
@@ -31,109 +30,128 @@ class Sectioned(click.Command):
                 formatter.write_dl(records)
 
 
-def _flags(section: str, flags: Iterable[tuple[str, str, dict[str, Any]]]) -> Any:
-    def decorate(command: Command) -> Command:
-        for names, text, more in reversed(list(flags)):
-            command = click.option(*names.split(), cls=Flag, section=section, help=text, **more)(
-                command
-            )
+def _section(heading: str, *flags: Callable[..., Decorator]) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for flag in reversed(flags):
+            command = flag(cls=Flag, section=heading)(command)
         return command
 
     return decorate
 
 
-def _merges(
-    _context: click.Context, _flag: click.Parameter, given: tuple[str, ...]
-) -> dict[str, list[str]] | None:
+def _flag(names: str, metavar: str | None, text: str, **more: Any) -> Callable[..., Decorator]:
+    text += " Repeatable." if more.get("multiple") else ""
+    return partial(click.option, *names.split(), metavar=metavar, help=text, **more)
+
+
+def _merges(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> object:
     merges = {}
     for each in given:
-        name, _, columns = each.rpartition("=")
+        name, _equals, columns = each.rpartition("=")
         parts = [part.strip() for part in columns.split(",")]
-        stem = os.path.commonprefix(parts).rstrip(" _.-")  # noqa: PTH
-        merges[name.strip() or stem or parts[0]] = parts
+        merges[name.strip() or parts[0].rstrip("0123456789 _.-") or parts[0]] = parts
     return merges or None
 
 
-def _choice(literal: Any) -> dict[str, Any]:
-    return {"type": click.Choice(get_args(literal), case_sensitive=False)}
+def _choice(literal: object) -> "click.Choice[str]":
+    return click.Choice(get_args(literal), case_sensitive=False)
 
 
-_COLUMNS = {"metavar": "COLUMN", "multiple": True}
-_QUERY = {"metavar": "FILE|QUERY"}
+def entities(required: bool = False) -> Decorator:
+    text = "Describe only this entity: a name, label, id or IRI."
+    return _flag("--entity entities", "NAME", text, multiple=True, required=required)()
+
+
+def min_confidence(default: float = options.DEFAULT_MIN_CONFIDENCE) -> Decorator:
+    text = "Withhold candidates below this as probable gaps. 0 keeps all; 0.9 is for publishing."
+    return _flag("--min-confidence", None, text, default=default, show_default=True)()
+
+
+_QUERY = "FILE|QUERY"
 
 sources = click.argument("source", nargs=-1, required=True, metavar="SOURCE...")
-output = click.option(
-    "-o",
-    "--output",
-    "outputs",
+output = _flag(
+    "-o --output outputs",
+    "FILE",
+    "Write here, in the extension's format; - is TSV on standard output.",
     multiple=True,
-    metavar="FILE",
-    help="Write here, in the extension's format. Repeatable; - is TSV on standard output.",
-)
-k = click.option(
-    "-k", default=options.DEFAULT_K, show_default=True, help="The most for each entity."
-)
-kind = click.option(
-    "--kind", multiple=True, **_choice(options.Kind), help="Repeatable.  [default: grounded]"
-)
-drop_trivial = click.option(
-    "--drop-trivial", is_flag=True, help='Leave out "not born in Paris" for someone born in Rome.'
-)
-select = click.option(
-    "--select", **_QUERY, help="Describe only the entities that this SPARQL selects."
-)
+)()
+k = _flag("-k", "N", "The most for each entity.", default=options.DEFAULT_K, show_default=True)()
+kind = _flag(
+    "--kind", None, "The default is grounded.", multiple=True, type=_choice(options.Kind)
+)()
+drop_trivial = _flag(
+    "--drop-trivial", None, 'Leave out "not born in Paris" for someone born in Rome.', is_flag=True
+)()
+select = _flag("--select", _QUERY, "Describe only the entities that this SPARQL selects.")()
 
-
-def entities(required: bool = False) -> Any:
-    return click.option(
-        "--entity",
-        "entities",
+peering = _section(
+    "Peers",
+    _flag(
+        "--peer-by",
+        "COLUMN",
+        "The column or property that peers share; -1 for everyone. "
+        "Without it, peers are the most similar entities.",
         multiple=True,
-        required=required,
-        metavar="NAME",
-        help="Describe only this entity: a name, label, id or IRI. Repeatable.",
-    )
+    ),
+    _flag(
+        "--peer-mode",
+        None,
+        "A shared value, the best of an entity's groups, nearness in a number, "
+        "predecessors in time, or similarity.",
+        type=_choice(options.PeerMode),
+    ),
+    _flag("--neighbours", "N", "How many peers: 30 by default, or 100 for previous.", type=int),
+    _flag("--peers-query", _QUERY, "Your own SPARQL in place of peers.rq."),
+    _flag("--candidates-query", _QUERY, "Your own SPARQL in place of candidates.rq."),
+)
 
-
-def min_confidence(default: float = options.DEFAULT_MIN_CONFIDENCE) -> Any:
-    return click.option(
-        "--min-confidence",
-        default=default,
+reading = _section(
+    "Sources",
+    _flag("--format", "FORMAT", "For standard input and text files: csv, xlsx, ttl, triples..."),
+    _flag("--labels", "FILE", "id<TAB>label lines for a triple list.", multiple=True),
+    _flag("--class entity_class", "CLASS", "Keep only the entities of this class."),
+    _flag(
+        "--completeness",
+        None,
+        f"The share of true facts that are recorded.  [default: {options.DEFAULT_COMPLETENESS}]",
+        type=float,
+    ),
+    _flag(
+        "--base-iri",
+        "IRI",
+        "The start of the IRIs that kgneg makes.",
+        default=options.DEFAULT_BASE_IRI,
         show_default=True,
-        help="Withhold candidates below this as probable gaps. 0 withholds none; 0.9 is for publishing.",
-    )
+    ),
+)
 
-
-peering = _flags("Peers", [
-    ("--peer-by", "The column or property that peers share; -1 for everyone. Repeatable. Without it, peers are the most similar entities.", _COLUMNS),
-    ("--peer-mode", "A shared value, the best of an entity's groups, nearness in a number, predecessors in time, or similarity.", _choice(options.PeerMode)),
-    ("--neighbours", "How many peers to take.  [default: 30; for previous, 100]", {"type": int}),
-    ("--peers-query", "Your own SPARQL in place of peers.rq.", _QUERY),
-    ("--candidates-query", "Your own SPARQL in place of candidates.rq.", _QUERY),
-])  # fmt: skip
-
-reading = _flags("Sources", [
-    ("--format", "The format of standard input and of text files: csv, xlsx, ttl, triples...", {"metavar": "FORMAT"}),
-    ("--labels", "id<TAB>label lines for a triple list. Repeatable.", {"metavar": "FILE", "multiple": True}),
-    ("--class entity_class", "Keep only the entities of this class.", {"metavar": "CLASS"}),
-    ("--completeness", f"The share of true facts that are recorded.  [default: {options.DEFAULT_COMPLETENESS}]", {"type": float}),
-    ("--base-iri", f"The start of the IRIs that kgneg makes.  [default: {options.DEFAULT_BASE_IRI}]", {"metavar": "IRI"}),
-])  # fmt: skip
-
-tables = _flags("Tables", [
-    ("--entity-column", "The column of names.  [default: 0]", {"metavar": "COLUMN"}),
-    ("--ignore", "Leave this column out. Repeatable.", _COLUMNS),
-    ("--split", "Read this column's cells as lists. Repeatable.", _COLUMNS),
-    ("--keep-whole", "Read this column's cells as single values. Repeatable.", _COLUMNS),
-    ("--merge", "Read columns as one property. Repeatable.", {"metavar": "[NAME=]COLUMN,COLUMN", "multiple": True, "callback": _merges}),
-    ("--list-separator", "What separates the items in a cell.", {"metavar": "TEXT"}),
-    ("--missing", "A mark for no value, in place of the usual ones. Repeatable.", {"metavar": "MARK", "multiple": True, "callback": lambda _, __, marks: marks or None}),
-    ("--keep-case", "Values that differ in letter case are different.", {"is_flag": True}),
-    ("--date-order", "Whether 01/02/2024 has the day or the month first.", _choice(options.DateOrder)),
-    ("--decimal-mark", "Whether 1,234 or 1.234 is a fraction.", {"type": click.Choice([".", ","])}),
-    ("--unnamed-rows", "Skip rows with no name, or add them to the entity above.", {"type": click.Choice(["skip", "above"])}),
-    ("--header-row", "The header's row, counted from 1.", {"type": int}),
-    ("--sheet", "A workbook's sheet.  [default: the largest]", {"metavar": "NAME"}),
-    ("--delimiter", "What separates the cells: a character, or tab.", {"metavar": "CHAR"}),
-    ("--encoding", "For text that is not UTF-8, UTF-16 or Windows-1252.", {"metavar": "NAME"}),
-])  # fmt: skip
+tables = _section(
+    "Tables",
+    _flag("--entity-column", "COLUMN", "The column of names.  [default: 0]"),
+    _flag("--ignore", "COLUMN", "Leave this column out.", multiple=True),
+    _flag("--split", "COLUMN", "Read this column's cells as lists.", multiple=True),
+    _flag("--keep-whole", "COLUMN", "Read this column's cells as single values.", multiple=True),
+    _flag("--merge", "[NAME=]A,B", "Make columns one property.", multiple=True, callback=_merges),
+    _flag("--list-separator", "TEXT", "What separates the items in a cell."),
+    _flag(
+        "--missing",
+        "MARK",
+        "A mark for no value, in place of the usual ones.",
+        multiple=True,
+        callback=lambda _, __, marks: marks or None,
+    ),
+    _flag("--keep-case", None, "Values that differ in letter case are different.", is_flag=True),
+    _flag("--date-order", None, "How to read 01/02/2024.", type=_choice(options.DateOrder)),
+    _flag("--decimal-mark", None, "How to read 1,234.", type=_choice(options.DecimalMark)),
+    _flag(
+        "--unnamed-rows",
+        None,
+        "Skip rows with no name, or add them to the entity above.",
+        type=_choice(options.UnnamedRows),
+    ),
+    _flag("--header-row", "N", "The header's row, counted from 1.", type=int),
+    _flag("--sheet", "NAME", "A workbook's sheet.  [default: the largest]"),
+    _flag("--delimiter", "CHAR", "What separates the cells: a character, or tab."),
+    _flag("--encoding", "NAME", "For text that is not UTF-8, UTF-16 or Windows-1252."),
+)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.floating[Any]]
+_DENSE_ENOUGH = 4  # cells to an item, at which a table beats a binary search
 
 
 def spans(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
@@ -139,6 +140,12 @@ class Sets:
     def _keys(self) -> Ints:
         return self.rows * self.width + self.items
 
+    @cached_property
+    def _index_of_key(self) -> Ints:
+        index = np.full(len(self) * self.width, -1)
+        index[self._keys] = np.arange(len(self.items))
+        return index
+
     def expand(self, rows: Ints) -> tuple[Ints, Ints]:
         """Every item of the given rows, each beside its row's place in `rows`."""
         owners, index = spans(self.starts[rows], self.sizes[rows])
@@ -146,6 +153,8 @@ class Sets:
 
     def find(self, rows: Ints, items: Ints) -> Ints:
         """The index in `items` of each pair, or -1."""
+        if len(self) * self.width <= _DENSE_ENOUGH * len(self.items):
+            return np.asarray(self._index_of_key[rows * self.width + items])
         return find(self._keys, rows * self.width + items)
 
     def contains(self, rows: Ints, items: Ints) -> Bools:

@@ -1,5 +1,6 @@
 """The one owner of IRIs: known namespaces, and the IRIs that kgneg makes from names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -69,11 +70,17 @@ class Minter:
         >>> Minter("x:").terms("entity", pl.Series(["Kurt Gödel", "a_b <c>", ".."])).to_list()
         ['<x:entity/Kurt_Gödel>', '<x:entity/a%5Fb_%3Cc%3E>', '<x:entity/%2E%2E>']
         """
+        return names.to_frame("name").select(self.minting(folder, names)("name")).to_series()
+
+    def minting(self, folder: Folder, names: pl.Series) -> Callable[[str], pl.Expr]:
+        """A function that gives the IRIs for any column of these names."""
         unsafe = names.str.extract_all(r"[^\p{L}\p{Nd} .~-]").explode().drop_nulls().unique()
         escapes = {char: "".join(f"%{byte:02X}" for byte in char.encode()) for char in unsafe}
-        local = (
-            pl.lit(names)
-            .str.replace_many({" ": "_"} | escapes)
-            .replace({".": "%2E", "..": "%2E%2E"})  # a path would drop these segments
-        )
-        return pl.select(self.term(folder, local)).to_series()
+        dots = {".": "%2E", "..": "%2E%2E"}  # a path would drop these segments
+        has_dots = names.is_in(list(dots)).any()
+
+        def mint(column: str) -> pl.Expr:
+            local = pl.col(column).str.replace_many({" ": "_"} | escapes)
+            return self.term(folder, local.replace(dots) if has_dots else local)
+
+        return mint

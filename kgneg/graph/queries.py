@@ -38,7 +38,7 @@ class Query:
         return found
 
     def bind(self, variable: str, terms: Sequence[str]) -> "Query":
-        """Fills the query's `VALUES ?variable { UNDEF }`, if it has one, with terms of the store."""
+        """Fills `VALUES ?variable { UNDEF }`, if the query has it, with terms of the store."""
         if not terms:
             return self
         clause = f"VALUES ?{variable} {{{{ {{}} }}}}"

@@ -9,12 +9,12 @@ from typing import IO, cast
 import polars as pl
 import pyoxigraph as ox
 
-from kgneg import progress
+from kgneg import parallel, progress
 from kgneg.errors import QueryError
 from kgneg.graph.iris import NAMESPACES
 from kgneg.graph.queries import Query
 
-_TRIPLES_A_LOAD = 100_000
+_TRIPLES_A_LOAD = 30_000
 _BYTES_A_PARSE = 8 << 20
 
 
@@ -25,13 +25,20 @@ class Store:
         # All answers share one dictionary of terms, so their codes can be compared.
         self.term_type = pl.Categorical(pl.Categories.random())
 
-    def add(self, triples: pl.DataFrame) -> None:
-        """Adds rows of three N-Triples terms. Oxigraph is fastest with each subject's together."""
-        line = pl.concat_str(pl.all().cast(pl.String), pl.lit(".\n"), separator=" ")
-        with progress.step("Loading", "triples", triples.height) as advance:
-            for part in triples.iter_slices(_TRIPLES_A_LOAD):
-                text = part.select(line.str.join("").cast(pl.Binary)).item()
-                self._store.bulk_load(text, ox.RdfFormat.N_TRIPLES, lenient=True)
+    def add(self, rows: pl.DataFrame, *terms: pl.Expr) -> None:
+        """Adds a triple for each row. The three expressions give its N-Triples terms.
+
+        Oxigraph loads fastest where each subject's triples are together.
+        """
+
+        def text(part: pl.DataFrame) -> bytes:
+            line = pl.concat_str(*terms, pl.lit(".\n"), separator=" ")
+            return cast("bytes", part.select(line.str.join("").cast(pl.Binary)).item())
+
+        parts = list(rows.iter_slices(_TRIPLES_A_LOAD))
+        with progress.step("Loading", "triples", rows.height) as advance:
+            for part, lines in zip(parts, parallel.ahead(text, parts), strict=True):
+                self._store.bulk_load(lines, ox.RdfFormat.N_TRIPLES, lenient=True)
                 advance(part.height)
 
     def load(self, file: IO[bytes], syntax: ox.RdfFormat, base_iri: str) -> None:
@@ -96,7 +103,7 @@ class Answer:
     def _evaluate(self, store: ox.Store, prefixes: dict[str, str]) -> None:
         named = list(store.named_graphs())
         graphs = [ox.DefaultGraph(), *named] if named else None
-        solutions = store.query(self._query.text, prefixes=prefixes, default_graph=graphs)  # type: ignore[arg-type]
+        solutions = store.query(self._query.text, prefixes=prefixes, default_graph=graphs)
         if isinstance(solutions, ox.QuerySolutions):
             self._selected = [variable.value for variable in solutions.variables]
             if len(self._selected) == len(self._wanted) == 1:

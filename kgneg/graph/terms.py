@@ -37,7 +37,7 @@ class Terms:
     @cached_property
     def is_named(self) -> Bools:
         """False for blank nodes and triple terms, which no negation can mention."""
-        return self.table.select(_IRI).to_series().to_numpy() | self.is_literal
+        return np.asarray(self.table.select(_IRI).to_series().to_numpy() | self.is_literal)
 
     @cached_property
     def shown(self) -> pl.Series:
@@ -64,7 +64,8 @@ class Terms:
         The first pool of numbers with a match counts, and in it the most exact way of matching.
         `what` is for the error if a name means none or several.
         """
-        wanted, parts = names.unique().to_frame("given"), []
+        wanted = names.unique().to_frame("given")
+        parts: list[pl.DataFrame] = []
         for terms, way in product(map(self._pool, pools or [None]), self._ways()):
             if parts and wanted.is_empty():
                 break

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from kgneg import parallel
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.graph.facts import Facts, Memberships
@@ -37,7 +38,7 @@ class Engine:
     facts: Facts
     memberships: Memberships | None
     options: StudyOptions
-    kinds: Collection[Kind] = ("grounded",)
+    kinds: Collection[Kind]
 
     @cached_property
     def statements(self) -> Statements:
@@ -81,11 +82,12 @@ class Engine:
             absent = self.statements.are_absent(entities, statements)
             return absent & also(entities, statements) if also else absent
 
-        return rank(self.peering, entities, k, allowed, self.scorer.judge(min_confidence))
+        peering, scorer = parallel.run(partial(getattr, self), ("peering", "scorer"))
+        return rank(peering, entities, k, allowed, scorer.judge(min_confidence))
 
     def gaps(self, entities: Ints, k: int, min_probability: float) -> tuple[Candidates, Floats]:
         """Up to k candidates of each entity, with their confidence, the least confident first."""
-        parts, confidences, searched = [], [np.zeros(0)], k + GAP_CANDIDATES
+        parts, confidences, searched = [], [], k + GAP_CANDIDATES
         ordered = self.peering.batch_order(entities)
         for batch in arrays.batches(np.full(len(ordered), searched), _GAP_CANDIDATES_AT_ONCE):
             found = self.negations(ordered[batch], searched, 0)

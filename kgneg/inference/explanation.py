@@ -37,8 +37,8 @@ def group_names(engine: Engine, rows: Candidates) -> tuple[pl.DataFrame, arrays.
 
 def sentence() -> pl.Expr:
     """From the columns of `claim`, and `entity`, `support`, `peers` and the `group`'s label."""
-    unlike = pl.when(pl.col("support") == pl.col("peers")).then("group")
-    unlike = unlike.otherwise(pl.format("{} of {}", "support", "group"))
+    every = pl.when(pl.col("support") == pl.col("peers")).then("group")
+    unlike = every.otherwise(pl.format("{} of {}", "support", "group"))
     return pl.format("{}: {}, unlike {}", "entity", claim(), unlike)
 
 
@@ -79,8 +79,8 @@ class Explainer:
             return f"Under {name} it has {self._listed(own)}; {several} more than one."
         (gap,) = self._engine.model.cell_gaps(np.array([entity]), np.array([property_]))
         return (
-            f"Under {name} it has nothing. {filled:,} of {len(profiles.entities):,} entities have a value, "
-            f"and the chance that this is only a gap is {gap:.0%}."
+            f"Under {name} it has nothing. {filled:,} of {len(profiles.entities):,} entities have "
+            f"a value, and the chance that this is only a gap is {gap:.0%}."
         )
 
     def _signs(self, entity: int, property_: int, value: int) -> list[str]:
@@ -89,7 +89,8 @@ class Explainer:
         for hint in evidence.company.hints(entity, statement) if evidence.company else ():
             alike = self._holders[hint][self._holders[hint] != entity]
             hold = profiles.held.contains(alike, np.full(len(alike), statement)).sum()
-            trait = f"{self._properties[int(profiles.property[hint])]} {self._listed(profiles.value[[hint]])}"
+            name = self._properties[int(profiles.property[hint])]
+            trait = f"{name} {self._listed(profiles.value[[hint]])}"
             signs.append(f"It is true of {hold:,} of the {len(alike):,} others with {trait}.")
         (echo,) = evidence.echoes.strongest(*np.array([[entity], [property_], [value]]))
         if echo >= _TELLING_ECHO:
@@ -101,7 +102,8 @@ class Explainer:
 
     def _undescribed(self, own: arrays.Ints, condition: int) -> list[str]:
         described = np.append(described_as(self._engine.facts), -1)[own]
-        silent = own[self._profiles.cell_size(described, np.full(len(own), condition)) == 0]
+        sizes = self._profiles.cell_size(np.maximum(described, 0), np.full(len(own), condition))
+        silent = own[(sizes == 0) | (described < 0)]
         name = self._properties[condition]
         if len(silent):
             return [f"No {name} is recorded for {self._listed(silent)}, so this is doubtful."]

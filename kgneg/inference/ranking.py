@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgneg import progress
+from kgneg import parallel, progress
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.peers.peering import Candidates, Peering
 
 MAX_WITHHELD = 500
 """The search for an entity's negations ends when this many have been withheld."""
-_CANDIDATES_AT_ONCE = 1_000_000
+_BATCH_SIZES, _FEWEST_BATCHES = (50_000, 1_000_000), 4
+"""In candidates. Large batches repeat less work; several keep the cores busy."""
 
 Filter = Callable[[Ints, Ints], Bools]
 """Whether each (entity, statement) may be a candidate."""
@@ -39,17 +40,21 @@ def rank(peering: Peering, entities: Ints, k: int, allowed: Filter, judge: Judge
     pending = peering.batch_order(entities)
     depth = k + 2 + int(peering.held.sizes[entities].sum() / max(len(entities), 1))
     parts = [Ranking(Candidates.joined([]), np.zeros(0), 0)]
+
+    def attempt(batch: Ints) -> tuple[Ranking, Ints]:
+        proposed, more = peering.propose(batch, depth)
+        proposed = proposed[allowed(proposed.entity, proposed.statement)]
+        part, short = _choose(proposed, batch[more], k, judge, len(peering.held))
+        advance(len(batch) - len(short))
+        return part, short
+
     with progress.step("Ranking", "entities", len(entities)) as advance:
         while len(pending):
-            unfinished = []
-            for batch in arrays.batches(np.full(len(pending), depth), _CANDIDATES_AT_ONCE):
-                proposed, more = peering.propose(pending[batch], depth)
-                proposed = proposed[allowed(proposed.entity, proposed.statement)]
-                part, short = _choose(proposed, pending[batch][more], k, judge, len(peering.held))
-                parts.append(part)
-                unfinished.append(short)
-                advance(len(pending[batch]) - len(short))
-            pending, depth = np.concatenate(unfinished), 3 * depth
+            size = max(len(pending) * depth // _FEWEST_BATCHES, _BATCH_SIZES[0])
+            batches = arrays.batches(np.full(len(pending), depth), min(size, _BATCH_SIZES[1]))
+            settled, short = zip(*parallel.run(attempt, [pending[b] for b in batches]), strict=True)
+            parts += settled
+            pending, depth = np.concatenate(short), 3 * depth
 
     rows = Candidates.joined([part.rows for part in parts])
     by_entity = arrays.order(rows.entity)

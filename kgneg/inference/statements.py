@@ -94,7 +94,7 @@ class _Code:
         self, kind: int | Ints, property_: Ints, condition: int | Ints, value: int | Ints
     ) -> Ints:
         path = (kind * self.properties + property_) * (self.properties + 1) + condition + 1
-        return path * (self.nodes + 1) + value + 1
+        return np.asarray(path * (self.nodes + 1) + value + 1)
 
     def parts(self, keys: Ints) -> tuple[Ints, Ints, Ints, Ints]:
         rest, value = np.divmod(keys, self.nodes + 1)

@@ -7,7 +7,7 @@ import polars as pl
 from kgneg.text.terminal import printable
 
 _ENTITIES_SHOWN, _NEGATIONS_SHOWN, _ROWS_SHOWN = 5, 5, 15
-_WIDEST = 58
+_WIDEST = 66
 
 
 def negations(rows: pl.DataFrame, claim: pl.Expr) -> str:

@@ -10,7 +10,7 @@ import polars.selectors as cs
 from kgneg import progress
 from kgneg.errors import OutputError
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 20_000
 _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_575, 32_767
 
 

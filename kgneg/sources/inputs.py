@@ -84,7 +84,7 @@ class Input:
             return None
         return self.path.read_bytes() if self.path else sys.stdin.buffer.read()
 
-    def _raw(self) -> IO[bytes]:
+    def _raw(self) -> io.BufferedReader | io.BytesIO:
         return (
             self.path.open("rb")
             if self.path and self._piped is None
@@ -93,7 +93,7 @@ class Input:
 
     def origin(self) -> Origin:
         with self.explained(), self._raw() as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
         return Origin(self.name, self._inner_name.stem, checksum, self.path)
 
     @contextmanager

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import rdflib
 
 Source: TypeAlias = "File | pl.DataFrame | pl.LazyFrame | pd.DataFrame | rdflib.Graph"
+_LABEL = pl.lit(iris.term("rdfs:label"))
 
 
 @dataclass
@@ -39,7 +40,8 @@ class Loaded:
     notes: list[str] = field(default_factory=list)
 
 
-def load(sources: "Source | Sequence[Source]", options: ReadOptions) -> Loaded:
+def load(sources: "Source | Sequence[Source]", options: ReadOptions, labels: bool = True) -> Loaded:
+    """A table's labels are its names. They can be left out of a store that nobody will ask."""
     minter = iris.Minter.under(options.get("base_iri", DEFAULT_BASE_IRI))
     loaded = Loaded(Store(), minter)
     loaded.store.prefixes |= {
@@ -51,7 +53,7 @@ def load(sources: "Source | Sequence[Source]", options: ReadOptions) -> Loaded:
 
     tables = [table for source in given if (table := _load_one(source, options, loaded))]
     if tables:
-        _add_tables(tables, options, loaded)
+        _add_tables(tables, options, labels, loaded)
     for file in map(Input.at, listed(options.get("labels"))):
         _add_labels(triples.read_labels(file, options.get("encoding")), loaded)
         loaded.origins.append(file.origin())
@@ -119,54 +121,40 @@ def _grid(file: Input, form: str, options: ReadOptions, notes: list[str]) -> Gri
     if form in inputs.WORKBOOKS:
         from kgneg.sources.table import workbook
 
-        return workbook.read(file.read(), options.get("sheet"), notes)
+        return workbook.read(file.read(), form, options.get("sheet"), notes)
     return delimited.read(file.text(options.get("encoding")), options.get("delimiter"))
 
 
-def _add_tables(tables: list[reader.Table], options: ReadOptions, loaded: Loaded) -> None:
+def _add_tables(
+    tables: list[reader.Table], options: ReadOptions, labels: bool, loaded: Loaded
+) -> None:
     named = unify.unify(tables, bool(options.get("keep_case")))
     for table in tables:
         spelled = [named.properties[name] if name else None for name in table.properties]
         loaded.columns += zip(table.columns, spelled, strict=True)
 
-    names = _add_facts(named.facts, loaded)
-    _add_triples(loaded, names["term"], "rdfs:label", _literals(names["name"]))
-    value, other = (loaded.minter.terms("entity", column) for column in named.alternatives)
-    _add_triples(loaded, value, "neg:mayMean", other)
+    names, minter = _add_facts(named.facts, loaded), loaded.minter
+    if labels or loaded.has_graph:
+        loaded.store.add(names, pl.col("term"), _LABEL, iris.string_literal(pl.col("name")))
+    pairs = pl.DataFrame({side.name: minter.terms("entity", side) for side in named.alternatives})
+    loaded.store.add(pairs, pl.col("value"), pl.lit(iris.term("neg:mayMean")), pl.col("other"))
 
 
 def _add_facts(facts: pl.DataFrame, loaded: Loaded) -> pl.DataFrame:
     """Adds triples of names, and returns each `name` with the `term` made for it."""
-    nodes = pl.concat([facts["entity"].unique(), facts["value"].unique()]).unique()
-    properties = facts["property"].unique()
-    node_terms = loaded.minter.terms("entity", nodes)
-    property_terms = loaded.minter.terms("property", properties)
-    loaded.store.add(
-        facts.select(
-            pl.col("entity").replace_strict(nodes, node_terms),
-            pl.col("property").replace_strict(properties, property_terms),
-            pl.col("value").replace_strict(nodes, node_terms),
-        )
-    )
-    names = pl.DataFrame(
-        {"name": pl.concat([nodes, properties]), "term": pl.concat([node_terms, property_terms])}
-    )
-    loaded.names.append(names)
-    return names
+    nodes = pl.concat([facts["entity"].unique(), facts["value"].unique()]).unique().to_frame("name")
+    properties = facts["property"].unique().to_frame("name")
+    node = loaded.minter.minting("entity", nodes["name"])
+    property_ = loaded.minter.minting("property", properties["name"])
+    loaded.store.add(facts, node("entity"), property_("property"), node("value"))
+    named = [nodes.with_columns(term=node("name")), properties.with_columns(term=property_("name"))]
+    loaded.names.append(pl.concat(named))
+    return loaded.names[-1]
 
 
 def _add_labels(labels: pl.DataFrame, loaded: Loaded) -> None:
     if not loaded.names:
         raise UsageError("--labels is for triple lists. RDF carries its labels in the graph.")
     known = labels.join(pl.concat(loaded.names), on="name")
-    _add_triples(loaded, known["term"], "rdfs:label", _literals(known["label"]))
+    loaded.store.add(known, pl.col("term"), _LABEL, iris.string_literal(pl.col("label")))
     loaded.has_graph = True
-
-
-def _literals(texts: pl.Series) -> pl.Series:
-    return pl.select(iris.string_literal(pl.lit(texts))).to_series()
-
-
-def _add_triples(loaded: Loaded, subjects: pl.Series, predicate: str, objects: pl.Series) -> None:
-    frame = pl.DataFrame({"subject": subjects, "object": objects})
-    loaded.store.add(frame.select("subject", pl.lit(iris.term(predicate)), "object"))

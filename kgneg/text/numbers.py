@@ -14,7 +14,10 @@ PATTERN = (
 """What might be a number, in syntax that both `re` and Polars accept."""
 
 _NUMBER = re.compile(PATTERN)
-_WHOLE_PART = r"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+|[1-9][0-9]?(?:[{0}][0-9]{{2}})+[{0}][0-9]{{3}})"
+# Ungrouped, in thousands, or in lakhs. {0} is the set of grouping marks.
+_WHOLE_PART = (
+    r"[0-9]*|[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+|[1-9][0-9]?(?:[{0}][0-9]{{2}})+[{0}][0-9]{{3}}"
+)
 _DIGITS = {
     mark: re.compile(rf"({_WHOLE_PART.format(grouping)})(?:[{mark}]([0-9]+))?")
     for mark, grouping in ((".", ",' "), (",", ".' "))

@@ -8,7 +8,7 @@ from kgneg.graph.arrays import Floats
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
 
 
 def descend(

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgneg import parallel
-from kgneg.graph.arrays import Bools, Floats
+from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.confidence.adam import descend, sigmoid
 from kgneg.inference.confidence.traits import FOLDS, Traits
 
-INPUTS, TARGETS = 512, 256
+_INPUTS, TARGETS = 512, 256
 _HIDDEN = 64
 _BATCH = 256
 _EPOCHS, _MOST_STEPS = 40, 400
@@ -17,20 +17,26 @@ _HIDE = 0.3
 _RATE, _PRIOR_STRENGTH = 0.02, 6.0
 
 
-def fit(traits: Traits) -> tuple[Floats, Floats, Floats]:
-    """Encoders [fold, input], decoders [fold, target] and biases. Rarer traits, and -1, get zeros."""
-    rows, folds = traits.matrix(traits.sample, INPUTS), traits.fold[traits.sample]
-    encoders, decoders = np.zeros((2, FOLDS, len(traits) + 1, _HIDDEN), dtype=np.float32)
-    biases = np.zeros((FOLDS, len(traits) + 1), dtype=np.float32)
+class Autoencoder:
+    """One denoising network for each fold. With too few entities, it predicts nothing."""
 
-    def fit_fold(fold: int) -> None:
-        encoder, decoder, bias = _fit(rows[folds != fold], np.random.default_rng(fold))
-        encoders[fold, : len(encoder)] = encoder
-        decoders[fold, : len(bias)], biases[fold, : len(bias)] = decoder.T, bias
+    def __init__(self, traits: Traits) -> None:
+        rows, folds = traits.matrix(traits.sample, _INPUTS), traits.fold[traits.sample]
+        self._layers = parallel.run(
+            lambda fold: _fit(rows[folds != fold], np.random.default_rng(fold)),
+            range(FOLDS) if len(rows) >= _BATCH else (),
+        )
 
-    if len(rows) >= _BATCH:
-        parallel.run(fit_fold, range(FOLDS))
-    return encoders, decoders, biases
+    def log_odds(self, folds: Ints, rows: Ints, columns: Ints, targets: Ints) -> Floats:
+        """Row i shows the columns beside i in `rows`. `targets` has a line of traits to predict."""
+        predicted = np.zeros(targets.shape, dtype=np.float32)
+        shown = np.zeros((len(folds), _INPUTS), dtype=np.float32)
+        shown[rows[columns < _INPUTS], columns[columns < _INPUTS]] = 1
+        for fold, (encoder, decoder, bias) in enumerate(self._layers):
+            hidden = np.maximum(shown[folds == fold, : len(encoder)] @ encoder, 0)
+            asked = np.minimum(targets[:, folds == fold], len(bias) - 1)
+            predicted[:, folds == fold] = (hidden * decoder.T[asked]).sum(axis=2) + bias[asked]
+        return predicted * (targets < TARGETS)
 
 
 def _fit(rows: Bools, rng: np.random.Generator) -> list[Floats]:

@@ -16,7 +16,7 @@ class Company:
     def __init__(self, traits: Traits) -> None:
         self._traits = traits
         self._weights = pairwise.fit(traits)
-        self._encoders, self._decoders, self._biases = autoencoder.fit(traits)
+        self._autoencoder = autoencoder.Autoencoder(traits)
 
     def features(
         self, entities: Ints, properties: Ints, statements: Ints, cell_shown: Bools
@@ -56,23 +56,23 @@ class Company:
             index = ((fold * width + targets) * width)[owner] + column
             return self._weights.reshape(-1, 3).take(index, axis=0).T
 
-        def restored(targets: Ints) -> Floats:
-            decoded: Floats = np.einsum("ij,ij->i", hidden, self._decoders[fold, targets])
-            return decoded + self._biases[fold, targets]
-
-        hidden = np.maximum(total(self._encoders[fold[owner], np.where(shown, column, -1)]), 0)
+        asked = np.stack([target, any_value])
+        restored = self._autoencoder.log_odds(fold, owner[shown], column[shown], asked)
         towards = weights(target)
         by_other_cells = total(towards[ON_OTHER_CELLS] * outside)
         by_all = np.where(cell_shown, total(towards[ON_ALL] * shown), by_other_cells)
         lift = towards[LIFT] * (shown & is_statement)
+        lifts = [
+            total(lift * part) / np.sqrt(total(part & is_statement) + 1)
+            for part in (beside, outside)
+        ]
         about_value = [
-            target > 0, target < autoencoder.TARGETS, restored(target),
+            target > 0, target < autoencoder.TARGETS, restored[0],
             *_scales(by_all), *_scales(by_other_cells),
-            *(total(lift * part) / np.sqrt(total(part & is_statement) + 1) for part in (beside, outside)),
-            np.maximum.reduceat(lift, starts), np.minimum.reduceat(lift, starts),
+            *lifts, np.maximum.reduceat(lift, starts), np.minimum.reduceat(lift, starts),
         ]  # fmt: skip
         fill = total(weights(any_value)[ON_OTHER_CELLS] * outside)
-        about_cell = [any_value > 0, restored(any_value) * ~cell_shown, *_scales(fill)]
+        about_cell = [any_value > 0, restored[1] * ~cell_shown, *_scales(fill)]
         return np.vstack(
             [
                 np.array(about_value, dtype=np.float32) * (target > 0),

@@ -53,13 +53,13 @@ class Evidence:
         another, any_ = asked.kind == ANOTHER, asked.kind == ANY
         statement = np.where(any_, -1, profiles.statement(property_, asked.value))
         size = profiles.cell_size(entity, property_)
-        prior, by_counts = self._counts(asked, statement, size)
+        echo = self.echoes.strongest(entity, property_, asked.value) * ~any_
+        prior, by_counts = self._counts(asked, statement, size, echo)
 
         left, degree = size - asked.hidden, self._degree[entity] - asked.hidden
-        echo = self.echoes.strongest(entity, property_, asked.value) * ~any_
         features = [
             another, any_, prior, *by_counts,
-            np.log1p(left), self._cell_growth[property_, np.minimum(left, _LARGEST_COUNT)] * another,
+            np.log1p(left), another * self._cell_growth[property_, left.clip(max=_LARGEST_COUNT)],
             np.log1p(degree), self._degree_growth[np.minimum(degree, _LARGEST_COUNT)],
             np.log1p(profiles.held.sizes[entity] - size), np.log1p(profiles.incoming[entity]),
             np.log(echo + 0.001) / 2, 4 * echo, 4 * self.echoes.expected[property_],
@@ -70,9 +70,11 @@ class Evidence:
         for row, feature in zip(matrix, features, strict=False):
             row[:] = feature
         matrix[len(features) + self._flag[property_], np.arange(len(entity))] = 1
-        return matrix.T, prior
+        return np.ascontiguousarray(matrix.T), prior
 
-    def _counts(self, asked: Questions, statement: Ints, size: Ints) -> tuple[Floats, list[Floats]]:
+    def _counts(
+        self, asked: Questions, statement: Ints, size: Ints, echo: Floats
+    ) -> tuple[Floats, list[Floats]]:
         """The prior, and what it is made of. Every count is over the other entities."""
         profiles, property_, known = self._profiles, asked.property, statement >= 0
         counted = profiles.is_entity[asked.entity]
@@ -87,6 +89,7 @@ class Evidence:
         odds_another = (with_others + 2 * share * crowding) / (filled - holders + 1)
         odds_any = (filled + 0.5) / (empty + 0.5)
         odds = np.choose(asked.kind, [odds_another, odds_any, share / (1 - share)])
+        odds += echo / (1 - echo) * np.where(asked.kind == ANOTHER, crowding, 1)
         usual_size = (profiles.uses[property_] + 1) / (profiles.filled[property_] + 1)
         return np.log(odds), list(np.log([share, holders + 1, odds_any, crowding, usual_size]))
 
@@ -95,4 +98,4 @@ def _growth(rows: Ints, counts: Ints, height: int) -> Floats:
     """For each count n, the log of how much commoner n + 1 is: a sign that one is missing."""
     seen = np.full((height, _LARGEST_COUNT + 3), 3.0)
     np.add.at(seen, (rows, np.minimum(counts, _LARGEST_COUNT + 2)), 1.0)
-    return np.diff(np.log(seen[:, :-1]))
+    return np.asarray(np.diff(np.log(seen[:, :-1])))

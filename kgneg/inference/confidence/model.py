@@ -20,9 +20,10 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Floats, Ints
 from kgneg.inference.confidence.adam import sigmoid
 from kgneg.inference.confidence.company import Company
+from kgneg.inference.confidence.completeness import shown_odds
 from kgneg.inference.confidence.evidence import ANOTHER, ANY, WHICH, Evidence, Questions
 from kgneg.inference.confidence.examples import Examples
-from kgneg.inference.confidence.network import Network
+from kgneg.inference.confidence.network import Networks
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.traits import Traits
 
@@ -34,10 +35,9 @@ _TOO_FEW_TO_TEST = 1_000
 class _Effort(NamedTuple):
     facts: int
     steps: int
-    networks: int
 
 
-_FULL, _LIGHT = _Effort(200_000, 2_500, 2), _Effort(30_000, 300, 1)
+_FULL, _LIGHT = _Effort(200_000, 2_500), _Effort(30_000, 300)
 
 
 class Gaps(NamedTuple):
@@ -57,20 +57,35 @@ class GapModel:
         effort = _FULL if related else _LIGHT
 
         examples = Examples(profiles, effort.facts)
-        weighed = _in_batches(self.evidence.weigh, examples.questions)
-        self._networks = []
-        if weighed:
-            features, prior = map(np.concatenate, zip(*weighed, strict=True))
-            data = features, prior - np.log(examples.draws), examples.questions.answer
-            seeds = range(effort.networks)
-            self._networks = parallel.run(lambda seed: Network(*data, effort.steps, seed), seeds)
+        asked = examples.questions
+        weighed = _in_batches(self.evidence.weigh, asked) or [(np.zeros((0, 0)), np.zeros(0))]
+        features, prior = map(np.concatenate, zip(*weighed, strict=True))
+        del weighed
+        count = 2 if related and len(prior) > _QUESTIONS_AT_ONCE else 1
+        offset = prior - np.log(examples.draws)
+        self._networks = Networks(features, offset, asked.answer, effort.steps, count)
+
+        one = asked.kind == ANOTHER
+        log_odds = self._corrected(features[one], prior[one])
+        shown = shown_odds(
+            asked.property[one],
+            log_odds,
+            asked.answer[one],
+            examples.draws[one],
+            profiles.properties,
+        )
+        # Completeness varies within a property too, so go only half-way to what it shows.
+        self._unrecorded_values = self._unrecorded / np.sqrt(
+            np.maximum(shown * self._unrecorded, 1)
+        )
 
     def gaps(self, entities: Ints, properties: Ints, values: Ints) -> Gaps:
         """For absent statements. A value of -1 asks for any value."""
         empty = self.profiles.cell_size(entities, properties) == 0
         cell = self.cell_gaps(entities, properties)
         log_odds = self._log_odds(np.where(empty, WHICH, ANOTHER), entities, properties, values)
-        statement = np.where(empty, cell * sigmoid(log_odds), self._gap(log_odds))
+        another = _gap(log_odds, self._unrecorded_values[properties])
+        statement = np.where(empty, cell * sigmoid(log_odds), another)
         return Gaps(np.where(values < 0, cell, statement), cell)
 
     def cell_gaps(self, entities: Ints, properties: Ints) -> Floats:
@@ -78,23 +93,23 @@ class GapModel:
         cells, cell = arrays.number(entities[empty] * width + properties[empty])
         log_odds = self._log_odds(np.full(len(cells), ANY), *np.divmod(cells, width), 0 * cells)
         gaps = np.zeros(len(entities))
-        gaps[empty] = self._gap(log_odds)[cell]
+        gaps[empty] = _gap(log_odds, self._unrecorded)[cell]
         return gaps
 
-    def _gap(self, log_odds: Floats) -> Floats:
-        # Past 1, the column is more complete than assumed, and the gap is all but sure.
-        expected = self._unrecorded * np.exp(np.minimum(log_odds, 20))
-        gap: Floats = expected / np.cbrt(1 + expected**3)
-        return gap
-
     def _log_odds(self, kind: Ints, entities: Ints, properties: Ints, values: Ints) -> Floats:
-        def answer(asked: Questions) -> Floats:
-            features, prior = self.evidence.weigh(asked)
-            corrections = [network.correction(features) for network in self._networks]
-            return prior + sum(corrections) / max(len(corrections), 1)
-
         asked = Questions(kind, entities, properties, values, 0 * kind, kind < 0)
-        return np.concatenate([np.zeros(0), *_in_batches(answer, asked)])
+        parts = _in_batches(lambda part: self._corrected(*self.evidence.weigh(part)), asked)
+        return np.concatenate([np.zeros(0), *parts])
+
+    def _corrected(self, features: Floats, prior: Floats) -> Floats:
+        return prior + self._networks.correction(features)
+
+
+def _gap(log_odds: Floats, unrecorded: Floats | float) -> Floats:
+    # Past 1, the data is more complete than assumed, and the gap is all but sure. The limit is
+    # rounded, so that the likeliest gaps keep an order.
+    expected = np.minimum(unrecorded * np.exp(np.minimum(log_odds, 20)), 100)
+    return np.asarray(0.999 * expected / (1 + expected**10) ** 0.1)
 
 
 def _in_batches(work: Callable[[Questions], Result], asked: Questions) -> list[Result]:

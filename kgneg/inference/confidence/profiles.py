@@ -88,4 +88,4 @@ class Profiles:
 
     def cell_size(self, entities: Ints, properties: Ints) -> Ints:
         at = self.cells.find(entities, properties)
-        return np.where(at >= 0, self.cell_sizes[at], 0)
+        return self.cell_sizes[at] * (at >= 0)

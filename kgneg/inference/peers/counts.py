@@ -22,7 +22,7 @@ class Counts:
     @classmethod
     def of(cls, members: Sets, held: Sets) -> "Counts":
         work = arrays.sums(members.rows, held.sizes[members.items], len(members))
-        every, parts = np.arange(len(members)), []
+        every, parts = np.arange(len(members)), [(work[:0],) * 3]
         for batch in arrays.batches(work, _PAIRS_AT_ONCE):
             groups, entities = members.expand(every[batch])
             owners, statements = held.expand(entities)

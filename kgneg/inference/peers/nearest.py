@@ -27,4 +27,4 @@ class Nearest(Neighbours):
         distance = np.abs(scale.positions[inside] - scale.positions[place])
         distance[inside != around] = np.inf
         nearest = np.argsort(distance, axis=1, kind="stable")[:, : self._count_wanted]
-        return scale.entities[np.take_along_axis(inside, nearest, axis=1)]
+        return np.asarray(scale.entities[np.take_along_axis(inside, nearest, axis=1)])

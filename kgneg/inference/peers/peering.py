@@ -1,4 +1,4 @@
-"""What every way of choosing peers provides, and the group of everyone that they all fall back on."""
+"""What every way of choosing peers provides, and the group that they all fall back on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

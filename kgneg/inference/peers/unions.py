@@ -98,7 +98,8 @@ class Unions:
                 is_earlier = (groups < first)[row, None]
                 heads = np.flatnonzero(arrays.firsts(owners))
                 covered = np.bitwise_or.reduceat(rows * is_earlier, heads)
-                bits = np.bitwise_or.reduceat(rows, heads) & ~covered
+                bits: Bits = np.bitwise_or.reduceat(rows, heads)
+                bits &= ~covered
                 yield universe, slice(start + batch.start, start + batch.stop), bits
 
 
@@ -121,8 +122,8 @@ def _holders(universe: Ints, sets: Sets, wanted: Ints) -> Bits:
     row_of = np.zeros(sets.width, dtype=np.int32)
     row_of[wanted] = np.arange(1, len(wanted) + 1)
     position, items = sets.expand(universe)
-    row = row_of[items]
-    position, row = position[row > 0], row[row > 0].astype(np.int64) - 1
+    found = row_of[items]
+    position, row = position[found > 0], found[found > 0].astype(np.int64) - 1
     words = len(universe) // 64 + 1
     bits = np.zeros(len(wanted) * words, dtype=np.uint64)
     np.add.at(bits, row * words + (position >> 6), (1 << (position & 63)).view(np.uint64))

@@ -36,7 +36,7 @@ def read(text: str, delimiter: str | None = None) -> Grid:
 def _shape(sample: str, delimiter: str) -> tuple[float, int]:
     """How well a delimiter explains the sample, and how many of it a full row has."""
     rows = _mark_ends(sample, delimiter).split(_ROW_END)
-    counts = [row.count(_CELL_END) for row in rows if row.strip()]
+    counts = [row.count(_CELL_END) for row in rows if row.strip(" ")]
     split = [count for count in counts if count]
     if not split:
         return 0, 0

@@ -33,6 +33,7 @@ class Splitting:
     """Whether the items are numbers, so that a comma between digits separates them."""
     doubt: str | None = None
     """A cell that could be read the other way."""
+    surely_whole: bool = False
 
     def splits(self, cell: str) -> bool:
         if self.separator == ",":
@@ -43,8 +44,8 @@ class Splitting:
 def choose(cells: list[str], delimiter: str | None) -> Splitting:
     """Decides from a sample of a column's distinct cells.
 
-    >>> choose(["poet, painter", "painter"], ",")
-    Splitting(separator=',', numeric=False, doubt=None)
+    >>> choose(["poet, painter", "painter"], ",").separator
+    ','
     >>> choose(["Boston, MA", "Paris"], ",").separator, choose(["3,5", "12,25"], ";").separator
     (None, None)
     """
@@ -67,7 +68,7 @@ def _for_numbers(cells: list[str], delimiter: str | None) -> Splitting:
     if {"."} in marks and {","} in marks:  # no one way of writing numbers fits them all
         return Splitting(",", numeric=True, doubt=cells[0])
     could_be_pairs = {","} in marks and delimiter != ";"
-    return Splitting(None, doubt=cells[0] if could_be_pairs else None)
+    return Splitting(None, doubt=cells[0]) if could_be_pairs else Splitting(None, surely_whole=True)
 
 
 def _for_text(cells: list[list[str]]) -> Splitting:
@@ -125,7 +126,8 @@ def split(spellings: pl.DataFrame, splittings: dict[int, Splitting]) -> pl.DataF
     )
 
 
-_DELICATE = rf"(?i)[0-9],[0-9]|, *[0-9]{{4}}|{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}"
+_DELICATE = rf"(?i),[0-9]|, +[0-9]{{4}}|day, |{_BRACKETED}|{_NAME_SUFFIX}"
+"""Part of every cell in which a comma may not separate: a quick filter."""
 _ITEM = re.compile(rf"(?:{_DATE}|{_BRACKETED}|{_NAME_SUFFIX}|{_THOUSANDS}|[^,])+", re.IGNORECASE)
 
 
@@ -134,8 +136,8 @@ def _items(cell: str, way: Splitting) -> list[str]:
     >>> _items("March 3, 2020,Top 1,000,Ann Lee, Jr.,tea (green, black)", Splitting(","))
     ['March 3, 2020', 'Top 1,000', 'Ann Lee, Jr.', 'tea (green, black)']
     """
-    if way.numeric:
+    if way.numeric or not re.search(_DELICATE, cell):
         return cell.split(",")
-    if "," not in cell or numbers.readings(cell) or dates.readings(re.sub(", +", ",", cell)):
+    if numbers.readings(cell) or dates.readings(re.sub(", +", ",", cell)):
         return [cell]
     return _ITEM.findall(cell)

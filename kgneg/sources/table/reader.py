@@ -22,7 +22,7 @@ class Table:
     entities: pl.DataFrame
     """The `entity` named in each `row`, as typed."""
     values: pl.DataFrame
-    """Each `property`'s spellings: `text`, `key`, `readings`, and the `rows` that hold it."""
+    """`property`, `text`, `key`, `readings`, `count`, `rows`, `surely_whole`."""
 
 
 def read(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
@@ -48,16 +48,16 @@ def read(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
     entities = _entities(found.cells, spellings, entity_column, names, options)
     if options.get("entity_column") is None:
         _suggest_names(entities["entity"], names, notes)
-    values = lists.split(spellings, _splittings(spellings, grid, names, options, notes))
-    values = meanings.add_keys(values, options, names, notes)
+    splittings = _splittings(spellings, grid, names, options, notes)
+    values = meanings.add_keys(lists.split(spellings, splittings), options, names, notes)
     if not options.get("merge"):
         _suggest_merges(values, names, notes)
 
-    as_told = pl.col("column").is_in(
-        [*columns.find_all(options.get("keep_whole"), names), *grid.list_columns]
-    )
+    whole = [column for column, way in splittings.items() if way.surely_whole]
     named = pl.col("column").replace_strict(dict(enumerate(properties)), return_dtype=pl.String)
-    values = values.with_columns(property=named, as_told=as_told).drop("column")
+    values = values.with_columns(property=named, surely_whole=pl.col("column").is_in(whole)).drop(
+        "column"
+    )
     return Table(names, properties, entities, values)
 
 
@@ -105,7 +105,7 @@ def _splittings(
         columns.find_all(options.get("split"), names), Splitting(separator or ",", True)
     )
     for column in (*columns.find_all(options.get("keep_whole"), names), *grid.list_columns):
-        told[column] = Splitting(None)
+        told[column] = Splitting(None, surely_whole=True)
 
     # A sample that depends on the cells alone, and not on their order.
     samples = spellings.group_by("column").agg(

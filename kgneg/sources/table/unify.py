@@ -52,7 +52,7 @@ def unify(tables: list[Table], keep_case: bool) -> NamedFacts:
 
 def _alternatives(values: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
     """If a cell was read the wrong way, these are the negations that would be false."""
-    values = values.select("property", "value", "key", "readings", "as_told").unique()
+    values = values.select("property", "value", "key", "readings", "surely_whole").unique()
     known = values.select("property", other="value", meaning="key")
     ambiguous = values.select("property", "value", meaning="readings").explode("meaning")
     ambiguous = ambiguous.drop_nulls()
@@ -61,14 +61,17 @@ def _alternatives(values: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
     )
 
     marks = "".join(SEPARATORS)
+    is_number = ~pl.col("value").str.contains(r"\p{L}{2}")
     item = tidy(pl.col("meaning"))
     parts = (
-        values.filter(~pl.col("as_told"), pl.col("value").str.contains(f"[{marks}]"))
-        .filter(pl.col("key").str.contains(r"[,;| ]"))  # a number or a date is no list
+        values.filter(~pl.col("surely_whole"), pl.col("value").str.contains(f"[{marks}]"))
         .select("property", "value", meaning=pl.col("value").str.extract_all(f"[^{marks}]+"))
         .explode("meaning")
         .with_columns(meaning=item if keep_case else caseless(item))
-        .join(known, on=["property", "meaning"])
+        .join(known, on=["property", "meaning"], how="left")
+        # 3,5 may be a list only in a column that also has a 3 and a 5.
+        .filter(~is_number | pl.col("other").is_not_null().all().over("property", "value"))
+        .drop_nulls()
     )
     pairs = [same["value", "other"], same.select(value="other", other="value")]
     return (
