@@ -7,13 +7,13 @@ import numpy as np
 from kgneg import parallel
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.confidence.adam import descend, sigmoid
-from kgneg.inference.confidence.traits import FOLDS, Traits
+from kgneg.inference.confidence.traits import Traits
 
 _INPUTS, TARGETS = 512, 256
 _HIDDEN = 64
 _BATCH = 256
-_EPOCHS, _MOST_STEPS = 40, 400
-_HIDE = 0.3
+_EPOCHS, _MOST_STEPS = 30, 400
+_HIDE = 0.4
 _RATE, _PRIOR_STRENGTH = 0.02, 6.0
 
 
@@ -24,7 +24,7 @@ class Autoencoder:
         rows, folds = traits.matrix(traits.sample, _INPUTS), traits.fold[traits.sample]
         self._layers = parallel.run(
             lambda fold: _fit(rows[folds != fold], np.random.default_rng(fold)),
-            range(FOLDS) if len(rows) >= _BATCH else (),
+            range(traits.folds) if len(rows) >= _BATCH else (),
         )
 
     def log_odds(self, folds: Ints, rows: Ints, columns: Ints, targets: Ints) -> Floats:

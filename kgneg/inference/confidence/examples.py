@@ -11,8 +11,8 @@ from kgneg.inference.confidence.profiles import Profiles
 
 WHOLE_CELLS = 0.5
 """How often a cell of several values goes missing as a whole, compared with a single fact."""
-_DRAWS = 2
-"""Absent statements drawn for each fact."""
+_SCARCE = range(5_000, 50_000)
+"""With this many facts, more absent statements are drawn for each."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Examples:
 
     def __init__(self, profiles: Profiles, most_facts: int) -> None:
         self._profiles, self._rng = profiles, np.random.default_rng(0)
+        self._draws = 5 if int(profiles.uses.sum()) in _SCARCE else 2
         self._parts: list[list[np.ndarray]] = []
         entities = self._rng.permutation(profiles.entities)
         sizes = profiles.held.sizes[entities]
@@ -49,14 +50,14 @@ class Examples:
     def _another(self, cells: _Cells) -> None:
         # A cell that shows n values gets draws for n + 1, as its hidden twin would have.
         held, statement = self._held(cells[cells.size > 1])
-        self._add(ANOTHER, replace(held, size=held.size**0), statement, True, _DRAWS * held.size)
-        absent, statement = self._absent(cells, _DRAWS * (cells.size + 1))
-        draws = _DRAWS * (absent.size + 1)
+        self._add(ANOTHER, replace(held, size=held.size**0), statement, True, self._draws * held.size)
+        absent, statement = self._absent(cells, self._draws * (cells.size + 1))
+        draws = self._draws * (absent.size + 1)
         self._add(ANOTHER, replace(absent, size=0 * absent.size), statement, False, draws)
 
     def _which(self, lost: _Cells) -> None:
-        self._add(WHICH, *self._held(lost), True, _DRAWS)
-        self._add(WHICH, *self._absent(lost, _DRAWS + 0 * lost.size), False, _DRAWS)
+        self._add(WHICH, *self._held(lost), True, self._draws)
+        self._add(WHICH, *self._absent(lost, self._draws + 0 * lost.size), False, self._draws)
 
     def _any(self, lost: _Cells, entities: Ints) -> None:
         profiles = self._profiles

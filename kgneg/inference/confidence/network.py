@@ -10,10 +10,10 @@ from kgneg.inference.confidence.adam import descend, sigmoid
 
 _HIDDEN = 48
 _BATCH = 512
-_EPOCHS = 20
+_EPOCHS = 12
 _RATE = 0.01
 _STANDARDISED_ON = 20_000
-_PRIOR_STRENGTH, _SMALL_DATA_STRENGTH = 10, 100_000
+_PRIOR_STRENGTH, _SMALL_DATA_STRENGTH = 20, 100_000
 """Set the weight penalty, which rules on a small table and fades on a large one."""
 
 

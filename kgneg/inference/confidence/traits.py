@@ -6,7 +6,7 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints, Sets
 from kgneg.inference.confidence.profiles import Profiles
 
-FOLDS = 4
+_SCARCE = range(256, 4_000)
 _MOST_TRAITS = 1_500
 _MOST_ENTITIES = 40_000
 _TRAITS_TESTED, _SIGNIFICANT = 256, 6.0
@@ -42,8 +42,10 @@ class Traits:
         self.of_node = Sets.of(rows, np.concatenate(columns), nodes, most + 1)
 
         entities = np.random.default_rng(0).permutation(profiles.entities)
+        # More folds leave each model more to learn from, which counts most where data is scarce.
+        self.folds = 10 if len(entities) in _SCARCE else 4
         self.fold = np.zeros(nodes, dtype=np.int64)
-        self.fold[entities] = np.arange(len(entities)) % FOLDS
+        self.fold[entities] = np.arange(len(entities)) % self.folds
         self.sample = entities[:_MOST_ENTITIES]
 
     def __len__(self) -> int:
