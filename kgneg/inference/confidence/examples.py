@@ -50,7 +50,9 @@ class Examples:
     def _another(self, cells: _Cells) -> None:
         # A cell that shows n values gets draws for n + 1, as its hidden twin would have.
         held, statement = self._held(cells[cells.size > 1])
-        self._add(ANOTHER, replace(held, size=held.size**0), statement, True, self._draws * held.size)
+        self._add(
+            ANOTHER, replace(held, size=held.size**0), statement, True, self._draws * held.size
+        )
         absent, statement = self._absent(cells, self._draws * (cells.size + 1))
         draws = self._draws * (absent.size + 1)
         self._add(ANOTHER, replace(absent, size=0 * absent.size), statement, False, draws)

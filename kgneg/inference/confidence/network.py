@@ -13,8 +13,6 @@ _BATCH = 512
 _EPOCHS = 12
 _RATE = 0.01
 _STANDARDISED_ON = 20_000
-_PRIOR_STRENGTH, _SMALL_DATA_STRENGTH = 20, 100_000
-"""Set the weight penalty, which rules on a small table and fades on a large one."""
 
 
 class Networks:
@@ -64,7 +62,7 @@ def _fit(inputs: Floats, prior: Floats, labels: Bools, most_steps: int, seed: in
         np.zeros(_HIDDEN), np.zeros(1),
     ]  # fmt: skip
     steps = min(most_steps, _EPOCHS * count // _BATCH)
-    penalty = (_PRIOR_STRENGTH + _SMALL_DATA_STRENGTH / count) / count
+    penalty = min(50, 4e6 / count) / count  # it rules on a small table and fades on a large one
     return descend(start, gradients, steps, _RATE, penalty)
 
 

@@ -11,7 +11,6 @@ from kgneg.graph.arrays import Floats
 from kgneg.inference.confidence.traits import Traits
 
 ON_ALL, ON_OTHER_CELLS, LIFT = range(3)
-_RIDGE = 1.5  # times the square root of the number of entities
 _LIFT_SMOOTHING = 3
 
 
@@ -21,7 +20,7 @@ def fit(traits: Traits) -> Floats:
     folds = [sample[traits.fold[sample] == fold] for fold in range(traits.folds)]
     grams = parallel.run(lambda entities: traits.together(entities, width), folds)
     total = np.sum(grams, axis=0)
-    ridge = np.append(1, np.full(width - 1, _RIDGE * len(sample) ** 0.5)).astype(np.float32)
+    ridge = np.append(1, np.full(width - 1, min(45, 1.5 * len(sample) ** 0.5))).astype(np.float32)
     cells = [np.flatnonzero(traits.property == each) for each in set(traits.property) - {-1}]
     weights = np.zeros((traits.folds, width, width, 3), dtype=np.float32)
 
