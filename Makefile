@@ -16,6 +16,8 @@ lint: $(VENV)/lint
 	$(BIN)/mypy
 
 bench: $(VENV)/bench
+	@$(BIN)/python -m compileall -q kgneg
+	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
 
 docs: $(VENV)/core

@@ -157,7 +157,7 @@ def test_stray_quotes_swallow_no_rows(file):
 
 
 def test_spellings_are_one_value_in_the_commonest_form():
-    cells = ["USA", "usa", " USA ", "ＵＳＡ", "Co\u0302te  d’Or", "côte d'or", "Co\u0302te  d’Or"]
+    cells = ["USA", "usa.", " USA ", "ＵＳＡ", "Co\u0302te  d’Or", "côte d'or", "Co\u0302te  d’Or"]
     assert column(cells) == [["USA"]] * 4 + [["Co\u0302te  d’Or"]] * 3
     assert column(["USA", "usa"], keep_case=True) == [["USA"], ["usa"]]
 

@@ -30,7 +30,7 @@ class Examples:
     draws: Floats
     """How often each would be drawn if it were absent. The odds must allow for that."""
 
-    def __init__(self, profiles: Profiles, most_facts: int) -> None:
+    def __init__(self, profiles: Profiles, most_facts: float) -> None:
         self._profiles, self._rng = profiles, np.random.default_rng(0)
         self._draws = 5 if int(profiles.uses.sum()) in _SCARCE else 2
         self._parts: list[list[np.ndarray]] = []

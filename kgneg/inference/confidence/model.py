@@ -30,6 +30,8 @@ from kgneg.inference.confidence.traits import Traits
 Result = TypeVar("Result")
 _QUESTIONS_AT_ONCE = 10_000
 _TOO_FEW_TO_TEST = 1_000
+_MOST_TERMS = 5_000_000
+"""Bounds hidden facts times traits, which is the cost of learning from a very wide table."""
 
 
 class _Effort(NamedTuple):
@@ -56,7 +58,8 @@ class GapModel:
         self.evidence = Evidence(profiles, Company(traits) if related else None)
         effort = _FULL if related else _LIGHT
 
-        examples = Examples(profiles, effort.facts)
+        traits_each = traits.of_node.sizes[profiles.entities].mean()
+        examples = Examples(profiles, min(effort.facts, _MOST_TERMS / traits_each))
         asked = examples.questions
         weighed = _in_batches(self.evidence.weigh, asked) or [(np.zeros((0, 0)), np.zeros(0))]
         features, prior = map(np.concatenate, zip(*weighed, strict=True))

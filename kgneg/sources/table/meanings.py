@@ -19,12 +19,17 @@ class _Conventions:
     date_order: DateOrder | None
 
 
+def plain(text: pl.Expr, keep_case: bool) -> pl.Expr:
+    """The key of a value that is no number or date. A full stop after a word does not count."""
+    tidied = spelling.tidy(text).str.replace(r"(\p{L})\.$", "$1")
+    return tidied if keep_case else spelling.caseless(tidied)
+
+
 def add_keys(
     values: pl.DataFrame, options: ReadOptions, names: list[str], notes: list[str]
 ) -> pl.DataFrame:
     """To each `column`'s `text`, adds its `key` and the `readings` of an ambiguous one."""
-    tidied = spelling.tidy(pl.col("text"))
-    key = tidied if options.get("keep_case") else spelling.caseless(tidied)
+    key = plain(pl.col("text"), bool(options.get("keep_case")))
     distinct = values.select("column", "text").unique().with_columns(key=key)
 
     typed = distinct.filter(may_be_typed(pl.col("key")))

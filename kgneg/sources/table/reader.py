@@ -10,7 +10,7 @@ from kgneg.sources.table import columns, layout, lists, meanings, missing
 from kgneg.sources.table.grid import Grid
 from kgneg.sources.table.lists import Splitting
 
-_CELLS_SAMPLED = 1_000
+_CELLS_SAMPLED, _CHARACTERS_SAMPLED = 1_000, 1_000
 _NAME_HEADERS = {"name", "full_name", "full name", "title", "label"}
 
 
@@ -109,7 +109,10 @@ def _splittings(
 
     # A sample that depends on the cells alone, and not on their order.
     samples = spellings.group_by("column").agg(
-        pl.col("text").bottom_k_by(pl.col("text").hash(), _CELLS_SAMPLED).sort()
+        pl.col("text")
+        .bottom_k_by(pl.col("text").hash(), _CELLS_SAMPLED)
+        .str.head(_CHARACTERS_SAMPLED)
+        .sort()
     )
     splittings, split = {}, []
     for column, cells in sorted(samples.iter_rows()):
@@ -136,9 +139,11 @@ def _splittings(
 
 def _suggest_names(entities: pl.Series, names: list[str], notes: list[str]) -> None:
     better = [name for name in names[1:] if name.casefold() in _NAME_HEADERS]
-    if better and entities.str.contains("^[0-9]+$").all():
+    if not better or "name" in names[0].casefold():
+        return
+    if entities.is_duplicated().any() or entities.str.contains("^[-0-9.]+$").all():
         notes.append(
-            f"The entities are the numbers in {names[0]!r}. "
+            f"The entities are the values of {names[0]!r}. "
             f"For names, add --entity-column {better[0]!r}."
         )
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgneg.sources.table.lists import SEPARATORS
+from kgneg.sources.table.meanings import plain
 from kgneg.sources.table.reader import Table
-from kgneg.text.spelling import caseless, commonest, fold, tidy
+from kgneg.text.spelling import commonest, fold, tidy
 
 
 @dataclass(frozen=True)
@@ -60,22 +61,27 @@ def _alternatives(values: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
         pl.concat([known, ambiguous.rename({"value": "other"})]), on=["property", "meaning"]
     )
 
-    marks = "".join(SEPARATORS)
-    is_number = ~pl.col("value").str.contains(r"\p{L}{2}")
-    item = tidy(pl.col("meaning"))
+    pairs = [same["value", "other"], same.select(value="other", other="value")]
+    pairs.append(_parts(values.filter(~pl.col("surely_whole")), known, keep_case))
+    return pl.concat(pairs).unique().filter(pl.col("value") != pl.col("other"))
+
+
+def _parts(values: pl.DataFrame, known: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
+    """Each `value` that may be a list, beside each `other` value that would be an item of it."""
+    marks, value = "".join(SEPARATORS), pl.col("value")
+    wholes = values.filter(value.str.contains(f"[{marks}]"))
     parts = (
-        values.filter(~pl.col("surely_whole"), pl.col("value").str.contains(f"[{marks}]"))
-        .select("property", "value", meaning=pl.col("value").str.extract_all(f"[^{marks}]+"))
+        wholes.select(
+            "property",
+            whole=pl.int_range(pl.len()),
+            is_number=~value.str.contains(r"\p{L}{2}"),
+            meaning=value.str.extract_all(f"[^{marks}]+").list.unique(),
+        )
         .explode("meaning")
-        .with_columns(meaning=item if keep_case else caseless(item))
+        .with_columns(plain(pl.col("meaning"), keep_case))
         .join(known, on=["property", "meaning"], how="left")
         # 3,5 may be a list only in a column that also has a 3 and a 5.
-        .filter(~is_number | pl.col("other").is_not_null().all().over("property", "value"))
+        .filter(~pl.col("is_number") | pl.col("other").is_not_null().all().over("whole"))
         .drop_nulls()
     )
-    pairs = [same["value", "other"], same.select(value="other", other="value")]
-    return (
-        pl.concat([*pairs, parts["value", "other"]])
-        .unique()
-        .filter(pl.col("value") != pl.col("other"))
-    )
+    return pl.DataFrame([wholes["value"].gather(parts["whole"]), parts["other"]])
