@@ -43,9 +43,9 @@ class Evidence:
 
         self._degree = profiles.held.sizes + profiles.incoming[:-1]
         degrees, counted = self._degree[profiles.entities], profiles.is_counted_cell
-        (self._degree_growth,) = _growth(np.zeros_like(degrees), degrees, 1)
+        self._degrees = _Histogram(np.zeros_like(degrees), degrees, 1)
         cells = profiles.cells.items[counted], profiles.cell_sizes[counted]
-        self._cell_growth = _growth(*cells, profiles.properties)
+        self._cell_sizes = _Histogram(*cells, profiles.properties)
 
     def weigh(self, asked: Questions) -> tuple[Floats, Floats]:
         """The features, and the log-odds by counts alone. Neither depends on the answer."""
@@ -59,8 +59,8 @@ class Evidence:
         left, degree = size - asked.hidden, self._degree[entity] - asked.hidden
         features = [
             another, any_, prior, *by_counts,
-            np.log1p(left), another * self._cell_growth[property_, left.clip(max=_LARGEST_COUNT)],
-            np.log1p(degree), self._degree_growth[np.minimum(degree, _LARGEST_COUNT)],
+            np.log1p(left), another * self._cell_sizes.growth(property_, left, asked.hidden),
+            np.log1p(degree), self._degrees.growth(0, degree, asked.hidden),
             np.log1p(profiles.held.sizes[entity] - size), np.log1p(profiles.incoming[entity]),
             np.log(echo + 0.001) / 2, 4 * echo, 4 * self.echoes.expected[property_],
             *self._acquaintances.features(entity, property_, statement),
@@ -94,8 +94,15 @@ class Evidence:
         return np.log(odds), list(np.log([share, holders + 1, odds_any, crowding, usual_size]))
 
 
-def _growth(rows: Ints, counts: Ints, height: int) -> Floats:
-    """For each count n, the log of how much commoner n + 1 is: a sign that one is missing."""
-    seen = np.full((height, _LARGEST_COUNT + 3), 3.0)
-    np.add.at(seen, (rows, np.minimum(counts, _LARGEST_COUNT + 2)), 1.0)
-    return np.asarray(np.diff(np.log(seen[:, :-1])))
+class _Histogram:
+    """How many entities have each count, in each row."""
+
+    def __init__(self, rows: Ints, counts: Ints, height: int) -> None:
+        self._seen = np.full((height, _LARGEST_COUNT + 2), 4.0)
+        np.add.at(self._seen, (rows, counts.clip(max=_LARGEST_COUNT + 1)), 1.0)
+
+    def growth(self, rows: Ints | int, counts: Ints, hidden: Ints) -> Floats:
+        """The log of how much commoner one more is among the others: a sign that one is missing."""
+        at = counts.clip(max=_LARGEST_COUNT)
+        more, same = self._seen[rows, at + 1] - (hidden == 1), self._seen[rows, at] - (hidden == 0)
+        return np.asarray(np.log(more / same) * (counts < _LARGEST_COUNT))
