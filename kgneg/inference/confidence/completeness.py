@@ -26,7 +26,7 @@ def shown_odds(
     # An absent statement can be drawn many times, and is still one piece of evidence.
     repeats = np.maximum(draws, 1)
     chances, misses = so_far(held * draws / repeats), so_far(~held / repeats)
-    observed = chances / (misses + 2 * np.sqrt(misses + 1) + 1)
+    observed = chances / (misses + 3 * np.sqrt(misses + 1) + 3)  # a generous upper bound
     odds = np.zeros(count)
     np.maximum.at(odds, properties, np.minimum(observed, np.exp(np.minimum(log_odds, 20))))
     return odds

@@ -23,7 +23,9 @@ class Traits:
         nodes, count = profiles.nodes, profiles.properties
         holders = np.append(profiles.filled, profiles.holders)
         holders[holders == len(profiles.entities)] = 0  # the constant stands for these
-        most = min(_MOST_TRAITS, max(500, int(3 * profiles.uses.sum() ** 0.5)), int((holders > 2).sum()))
+        most = min(
+            _MOST_TRAITS, max(500, int(3 * profiles.uses.sum() ** 0.5)), int((holders > 2).sum())
+        )
         chosen = arrays.order(-holders)[:most]
         column = np.zeros(len(holders) + 1, dtype=np.int64)
         column[chosen] = np.arange(1, most + 1)
