@@ -18,7 +18,7 @@ def cases(data: Path) -> Iterator[tuple[str, int, object, dict[str, Any]]]:
         yield f"CoDEx-{size}, valid and test held out", 1, train, {"held_out": held_out, **options}
         yield f"CoDEx-{size}, cells hidden", 1, [train, *held_out], {"hide": "cells", **options}
     others: dict[str, tuple[str, dict[str, Any]]] = {
-        "UMLS": ("umls/train.txt", {"format": "triples"}),
+        "UMLS": ("umls/*.txt", {"format": "triples"}),
         "Nobel laureates": (
             "tables/nobel_winners.csv",
             {"entity_column": "full_name", "peer_by": "category"},
@@ -28,7 +28,7 @@ def cases(data: Path) -> Iterator[tuple[str, int, object, dict[str, Any]]]:
     }
     for name, (path, options) in others.items():
         for hide in ("facts", "cells"):
-            yield f"{name}, {hide} hidden", 10, data / path, {"hide": hide, **options}
+            yield f"{name}, {hide} hidden", 10, sorted(data.glob(path)), {"hide": hide, **options}
 
 
 def main() -> None:

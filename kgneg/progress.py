@@ -1,5 +1,6 @@
 """Long steps report their progress here. Nothing shows unless `progress_bars` is in force."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,20 +21,35 @@ def progress_bars(shown: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def step(label: str, unit: str, total: int | None = None) -> Iterator[Advance]:
-    """Yields a function to call with each amount of work done."""
+def step(label: str, unit: str | None = None, total: int | None = None) -> Iterator[Advance]:
+    """Yields a function to call with each amount of work done. With no unit, it shows the time."""
     if not _shown.get():
         yield lambda amount: None
         return
 
     from tqdm import tqdm
 
-    with tqdm(
+    bar = tqdm(
         desc=label,
         total=total,
         unit=f" {unit}",
         unit_scale=True,
+        bar_format=None if unit else "{desc} [{elapsed}]",
         delay=_SECONDS_BEFORE_A_BAR,
+        miniters=0,
         leave=False,
-    ) as bar:
+    )
+    finished = threading.Event()
+
+    def keep_the_clock_running() -> None:
+        while not finished.wait(_SECONDS_BEFORE_A_BAR / 2):
+            bar.update(0)
+
+    clock = threading.Thread(target=keep_the_clock_running, daemon=True)
+    clock.start()
+    try:
         yield bar.update
+    finally:
+        finished.set()
+        clock.join()
+        bar.close()

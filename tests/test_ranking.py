@@ -183,3 +183,8 @@ def test_an_order_is_never_guessed(years, complaint):
     facts = {f"e{at}": {("when", year)} for at, year in enumerate(years)}
     with pytest.raises(kgneg.UsageError, match=complaint):
         kgneg.infer(reference.frame(facts), peer_by="when", peer_mode="previous")
+
+
+def test_an_empty_peer_column_means_everyone(file):
+    table = file("t.csv", "name,job,team\nAnn,poet,\nBo,cook,\n")
+    assert list(kgneg.infer(table, peer_by="team")) == list(kgneg.infer(table, peer_by=-1))

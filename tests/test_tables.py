@@ -244,6 +244,10 @@ def test_cells_that_are_not_lists(cells):
         (["a; b", "b; c", "c"], [["a", "b"], ["b", "c"], ["c"]]),
         (["a|b", "b"], [["a", "b"], ["b"]]),
         (["1,2,3", "2,5"], [["1", "2", "3"], ["2", "5"]]),
+        (
+            ["1,2", "3,4", "5,6", "7,8", "2,9", "1,2,3"],
+            [list(c) for c in ("12", "34", "56", "78", "29", "123")],
+        ),
         (["1990,1995", "1995"], [["1990", "1995"], ["1995"]]),
         (["May 1, 2020,May 2, 2020"], [["May 1, 2020", "May 2, 2020"]]),
         (["a,,b,"], [["a", "b"]]),
@@ -293,6 +297,7 @@ def test_rows_without_a_name(file):
         ("surplus.csv", "a,b\nx,y\nz,1,2\n", "row 3 has more cells"),
         ("all-surplus.csv", "name,job\nAnn,poet,cook,spy\nBo,poet,cook,vet\n", "row 2 has more"),
         ("cut.csv.gz", gzip.compress(text().encode())[:-9], "Check that the file is whole"),
+        ("train.txt", "a\tp\tx\na\tq\ty\nb\tp\tx\n", "--format triples"),
         ("fake.xlsx", "a,b", "not a readable workbook"),
         ("fake.parquet", "a,b", "not readable Parquet"),
         ("wide.csv", "a," * 20_000 + "\nb,c", "over 16,384 columns"),

@@ -1,4 +1,4 @@
-"""Runs a plan's queries and keeps their answers. The store is let go, to free its memory."""
+"""Runs a plan's queries, and keeps their answers ready for inference."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import polars as pl
 
 from kgneg.api import checks
 from kgneg.api.plan import Plan
-from kgneg.errors import QueryError, SourceError, UsageError, some
+from kgneg.errors import QueryError, SourceError, some
 from kgneg.graph import arrays, iris
 from kgneg.graph.arrays import Ints
 from kgneg.graph.facts import Facts, Memberships
@@ -28,6 +28,8 @@ _IS_A = ["type", "class", "instance of", "is a", "isa", "p31"]
 
 @dataclass(frozen=True)
 class Study:
+    store: Store
+    """Freeing it takes a tenth of a run, which the command line never has to spend."""
     engine: Engine
     chosen: Ints
     """The entities to describe."""
@@ -72,11 +74,12 @@ class Study:
         if isinstance(groups, pl.DataFrame):
             memberships = Memberships.of(groups, plan.glossary, facts)
             if not len(memberships.rows):
-                raise UsageError(
-                    "No entity has a value to peer by. Check --peer-by or --peers-query, "
-                    "or peer by -1 to compare with everyone."
-                )
+                if not plan.peer_properties:
+                    raise QueryError("The peers query puts no entity in a group. Check its IRIs.")
+                notes.append("No entity has a value to peer by, so each is compared with everyone.")
+                memberships = None
         return cls(
+            store,
             Engine(facts, memberships, options, kinds),
             _chosen(plan, facts, listed(entities)),
             plan.loaded.origins,

@@ -3,7 +3,7 @@
 import io
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import IO, cast
 
 import polars as pl
@@ -75,19 +75,12 @@ class Answer:
     def frame(self) -> pl.DataFrame:
         """Waits for the solutions: a column of terms for each variable."""
         try:
-            with progress.step(f"Running {self._query.name}", "rows") as advance:
-                self._wait(advance)
+            with progress.step(f"Running {self._query.name}"):
+                self._done.result()
         finally:
             self._abandoned = True
-        self._done.result()
-        return pl.concat(self._parts).slice(1).drop_nulls(self._required)  # row 0 is the header
-
-    def _wait(self, advance: progress.Advance) -> None:
-        reported = 0
-        while wait([self._done], timeout=0.1).not_done:
-            rows = sum(part.height for part in self._parts)
-            advance(rows - reported)
-            reported = rows
+        parts, self._parts = self._parts, []
+        return pl.concat(parts).slice(1).drop_nulls(self._required)  # row 0 is the header
 
     def run(self, store: ox.Store, prefixes: dict[str, str]) -> None:
         try:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from kgneg import parallel
+from kgneg import parallel, progress
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.graph.facts import Facts, Memberships
@@ -82,7 +82,8 @@ class Engine:
             absent = self.statements.are_absent(entities, statements)
             return absent & also(entities, statements) if also else absent
 
-        peering, scorer = parallel.run(partial(getattr, self), ("peering", "scorer"))
+        with progress.step("Grouping peers and learning confidence"):
+            peering, scorer = parallel.run(partial(getattr, self), ("peering", "scorer"))
         return rank(peering, entities, k, allowed, scorer.judge(min_confidence))
 
     def gaps(self, entities: Ints, k: int, min_probability: float) -> tuple[Candidates, Floats]:

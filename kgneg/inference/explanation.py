@@ -51,6 +51,10 @@ class Explainer:
     def _holders(self) -> arrays.Sets:
         return self._profiles.held.transposed()
 
+    @cached_property
+    def _described_as(self) -> arrays.Ints:
+        return np.append(described_as(self._engine.facts), -1)
+
     def examples(self, entity: int, statement: int, group: int, peers: int) -> list[str]:
         """The peers that hold the statement and have the most in common with the entity."""
         members = self._engine.peering.members(group, peers)
@@ -101,7 +105,7 @@ class Explainer:
         return signs
 
     def _undescribed(self, own: arrays.Ints, condition: int) -> list[str]:
-        described = np.append(described_as(self._engine.facts), -1)[own]
+        described = self._described_as[own]
         sizes = self._profiles.cell_size(np.maximum(described, 0), np.full(len(own), condition))
         silent = own[(sizes == 0) | (described < 0)]
         name = self._properties[condition]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import polars as pl
 
+from kgneg import progress
 from kgneg.errors import SourceError, UsageError
 from kgneg.graph import iris
 from kgneg.graph.provenance import Origin
@@ -18,6 +19,7 @@ from kgneg.sources import inputs, rdf, triples
 from kgneg.sources.inputs import Input
 from kgneg.sources.table import delimited, frames, reader, unify
 from kgneg.sources.table.grid import Grid
+from kgneg.text.terminal import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,7 +111,7 @@ def _load_file(file: Input, options: ReadOptions, loaded: Loaded) -> reader.Tabl
         with file.explained(), file.open() as stream:
             rdf.load(loaded.store, stream, form, loaded.minter.base)
     else:
-        with file.explained():
+        with file.explained(), progress.step(f"Reading {printable(file.name)}"):
             return reader.read(_grid(file, form, options, loaded.notes), options, loaded.notes)
     loaded.has_graph = True
     return None
@@ -128,7 +130,8 @@ def _grid(file: Input, form: str, options: ReadOptions, notes: list[str]) -> Gri
 def _add_tables(
     tables: list[reader.Table], options: ReadOptions, labels: bool, loaded: Loaded
 ) -> None:
-    named = unify.unify(tables, bool(options.get("keep_case")))
+    with progress.step("Matching spellings"):
+        named = unify.unify(tables, bool(options.get("keep_case")))
     for table in tables:
         spelled = [named.properties[name] if name else None for name in table.properties]
         loaded.columns += zip(table.columns, spelled, strict=True)

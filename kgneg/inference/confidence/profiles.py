@@ -20,7 +20,10 @@ class Profiles:
             len(facts.properties),
         )
         self.is_entity, stated = facts.is_entity, facts.stated
-        # All blank nodes are one unknown value, numbered after the real ones.
+        # Blank nodes get new names on each load, so nothing may depend on their order. As
+        # subjects they are left out. As values they are one, numbered after the real ones.
+        if not facts.nodes.is_named.all():
+            stated = stated[facts.nodes.is_named[stated.entity]]
         value = np.where(facts.nodes.is_named[stated.value], stated.value, self.nodes)
         self._keys, statement = arrays.number(stated.property * (self.nodes + 1) + value)
         self.property, self.value = np.divmod(self._keys, self.nodes + 1)

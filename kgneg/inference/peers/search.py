@@ -23,26 +23,31 @@ def search(
     holders: Ints,
     holder_norm: Floats,
     holder_sketch: Ints,
+    holder_span: NDArray[np.int32],
 ) -> None:
-    """Fills each query's row of `found`, best first. A sketch ORs the bits of its statements."""
+    """Fills each query's row of `found`, best first.
+
+    Beside each holder lie its norm, the OR of its statements' bits, and its span in `statements`:
+    to look them up would cost a cache miss.
+    """
     last = found.shape[1] - 1
-    mine = np.zeros(len(weight), dtype=np.bool_)
+    my_weight = np.zeros(len(weight), dtype=np.int64)
     for a in queries:
-        own, best, scores = statements[starts[a] : starts[a + 1]], found[a], np.zeros(last + 1)
+        own = statements[starts[a] : starts[a + 1]]
         own_bit, own_weight = bit[own], weight[own]
-        mine[own] = True
+        best, scores = np.full(last + 1, -1), np.zeros(last + 1)
+        my_weight[own] = own_weight
         left = own_weight.sum()
         for at in range(len(own)):
-            statement = own[at]
-            low, high = holder_starts[statement], holder_starts[statement + 1]
+            if np.sqrt(left) * (1 + 1e-12) < scores[last]:
+                break
+            low, high = holder_starts[own[at]], holder_starts[own[at] + 1]
             peak = low + np.searchsorted(holder_norm[low:high], np.sqrt(left))
             for start, stop, step in ((peak, high, 1), (peak - 1, low - 1, -1)):
                 for entry in range(start, stop, step):
                     b, norm, worst = holders[entry], holder_norm[entry], scores[last]
-                    if step == 1:
-                        if left / norm < worst or (left / norm == worst and b > best[last]):
-                            break
-                    elif norm * (1 + 1e-12) < worst:
+                    bound = left / norm if step == 1 else norm * (1 + 1e-12)
+                    if bound < worst or (bound == worst and step == 1 and b > best[last]):
                         break
 
                     # The sketch rules most out without a look at b's statements.
@@ -52,25 +57,22 @@ def search(
                     if at_most / norm < worst or b == a:
                         continue
 
-                    shared = 0
-                    for other in statements[starts[b] : starts[b + 1]]:
-                        if mine[other]:
-                            if other < statement:  # b was met at that rarer statement
-                                break
-                            shared += weight[other]
-                    score, place = shared / norm, last + 1
-                    while (
-                        shared
-                        and place
-                        and (
-                            score > scores[place - 1]
-                            or (score == scores[place - 1] and b < best[place - 1])
-                        )
-                    ):
+                    shared, met_before = 0, False
+                    for index in range(holder_span[entry, 0], holder_span[entry, 1]):
+                        other = statements[index]
+                        shared += my_weight[other]
+                        met_before |= (other < own[at]) & (my_weight[other] > 0)
+                    score = shared / norm
+                    if met_before or score < worst or (score == worst and b > best[last]):
+                        continue
+
+                    place = last
+                    while place and scores[place - 1] <= score:
+                        if scores[place - 1] == score and best[place - 1] < b:
+                            break
+                        scores[place], best[place] = scores[place - 1], best[place - 1]
                         place -= 1
-                        if place < last:
-                            scores[place + 1], best[place + 1] = scores[place], best[place]
-                    if place <= last:
-                        scores[place], best[place] = score, b
+                    scores[place], best[place] = score, b
             left -= own_weight[at]
-        mine[own] = False
+        found[a] = best
+        my_weight[own] = 0

@@ -15,6 +15,8 @@ _WEIGHT_UNITS = 1 << 16  # whole-number weights add up exactly, so equal scores 
 _WORTH_COMPILING = 150_000
 """Below this many pairs, Python finishes the search before numba has started."""
 _ENTITIES_A_TASK = 250
+_OWN_BITS = 16
+"""In a sketch, this many of the commonest statements have a bit each. The rest share."""
 
 
 class Similar(Neighbours):
@@ -40,17 +42,25 @@ class Similar(Neighbours):
         own = Sets.of(rows[items >= 0], items[items >= 0], len(entities), len(by_rarity))
         postings = own.transposed()
 
-        bit = 1 << (np.arange(len(by_rarity))[::-1] % 63)
+        commonness = np.arange(len(by_rarity))[::-1]
+        shared_bit = _OWN_BITS + commonness % (63 - _OWN_BITS)
+        bit = 1 << np.where(commonness < _OWN_BITS, commonness, shared_bit)
         sketch = np.zeros(len(entities), dtype=np.int64)
         np.bitwise_or.at(sketch, own.rows, bit[own.items])
         norm = np.sqrt(squared_norm[self._by_norm])
+        span = np.column_stack([own.starts[:-1], own.starts[1:]]).astype(np.int32)
         self._index = (
             own.starts, own.items.astype(np.int32), weight[by_rarity], bit,
             postings.starts, postings.items, norm[postings.items], sketch[postings.items],
+            span[postings.items],
         )  # fmt: skip
         self._work = arrays.sums(own.rows, postings.sizes[own.items], len(entities))
+        self._rarest = np.append(own.items, 0)[own.starts[:-1]]
         self._found = np.full((len(entities), min(count, len(entities))), -1, dtype=np.int32)
         self._searched = np.zeros(len(entities), dtype=bool)
+
+    def batch_order(self, entities: Ints) -> Ints:
+        return entities[arrays.order(self._rarest[self._number[entities]])]
 
     def neighbours(self, entities: Ints) -> Ints:
         numbers = self._number[entities]
@@ -71,5 +81,5 @@ class Similar(Neighbours):
 def _compiled() -> Callable[..., None]:
     import numba
 
-    compiled: Callable[..., None] = numba.njit(search, cache=True, nogil=True)
+    compiled: Callable[..., None] = numba.njit(search, cache=True, nogil=True, error_model="numpy")
     return compiled

@@ -30,6 +30,8 @@ def find(grid: Grid, header_row: int | None, notes: list[str]) -> Layout:
         cells, width = grid.cells.filter(pl.col("row") > row), grid.widths[row]
         _refuse_surplus(cells, width)
         cells = _without_furniture(cells, header, notes)
+        if header_row is None:
+            _refuse_triples(cells, header)
     if cells.is_empty():
         raise SourceError("it has no rows below its header. Add a row for each entity.")
 
@@ -101,6 +103,19 @@ def _refuse_surplus(cells: pl.DataFrame, width: int) -> None:
             f"row {row + 1} has more cells than the header's {width}; one holds {text[:40]!r}. "
             "Put quotes around cells that hold the separator, name the column, "
             "or give --header-row."
+        )
+
+
+def _refuse_triples(cells: pl.DataFrame, header: Row) -> None:
+    """In a headerless triple list, the "names" in the first row turn up again below it."""
+    if len(header) != 3:
+        return
+    repeats = pl.col("text") == pl.col("column").replace_strict(header, default="")
+    recurring = set(cells.filter(repeats)["column"])
+    if 1 in recurring and len(recurring) > 1:
+        raise SourceError(
+            "its first row looks like data. For a triple list, add --format triples. "
+            "If that row is the header, add --header-row 1."
         )
 
 

@@ -63,7 +63,8 @@ def choose(cells: list[str], delimiter: str | None) -> Splitting:
 
 def _for_numbers(cells: list[str], delimiter: str | None) -> Splitting:
     marks = [set(numbers.readings(cell)) for cell in cells]
-    if 5 * marks.count(set()) >= len(cells):
+    # A cell such as 1,2,3 shows that 3,5 is a list too. Among thousands it may be a slip.
+    if set() in marks and ({","} in marks or 5 * marks.count(set()) >= len(cells)):
         return Splitting(",", numeric=True)
     if {"."} in marks and {","} in marks:  # no one way of writing numbers fits them all
         return Splitting(",", numeric=True, doubt=cells[0])
