@@ -28,7 +28,7 @@ def explain(source: tuple[str, ...], **given: Any) -> None:
     console.notes(negations.notes)
     for each in negations.explain():
         click.secho(f"\n{printable(each.sentence)}", bold=True)
-        click.echo(printable(f"  Peers that do: {'; '.join(each.examples)}"))
+        click.echo(printable(f"  For example: {'; '.join(each.examples)}"))
         click.echo(f"  Confidence {each.negation.confidence:.2f}")
         for reason in each.reasons:
             click.echo(f"  - {printable(reason)}")

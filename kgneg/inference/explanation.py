@@ -93,9 +93,10 @@ class Explainer:
         for hint in evidence.company.hints(entity, statement) if evidence.company else ():
             alike = self._holders[hint][self._holders[hint] != entity]
             hold = profiles.held.contains(alike, np.full(len(alike), statement)).sum()
-            name = self._properties[int(profiles.property[hint])]
-            trait = f"{name} {self._listed(profiles.value[[hint]])}"
-            signs.append(f"It is true of {hold:,} of the {len(alike):,} others with {trait}.")
+            signs.append(
+                f"{hold:,} of the {len(alike):,} others with {self._named(hint)} "
+                f"{'has' if hold == 1 else 'have'} {self._named(statement)}."
+            )
         (echo,) = evidence.echoes.strongest(*np.array([[entity], [property_], [value]]))
         if echo >= _TELLING_ECHO:
             signs.append(
@@ -112,6 +113,10 @@ class Explainer:
         if len(silent):
             return [f"No {name} is recorded for {self._listed(silent)}, so this is doubtful."]
         return [f"The {name} of each of these is recorded."] if len(own) else []
+
+    def _named(self, statement: int) -> str:
+        name = self._properties[int(self._profiles.property[statement])]
+        return f"{name} {self._listed(self._profiles.value[[statement]])}"
 
     def _listed(self, values: arrays.Ints) -> str:
         names = [
