@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import chain, pairwise
@@ -26,7 +26,7 @@ def run(work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
             return list(map(work, tasks))
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), initializer=_enter_pool)
         try:
-            return list(pool.map(work, tasks))
+            return list(map(outcome, [pool.submit(work, task) for task in tasks]))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for the rest
 
@@ -41,7 +41,14 @@ def ahead(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Res
         started = (pool.submit(work, task) for task in tasks)
         for current, _ in pairwise(chain(started, [None])):
             assert current is not None
-            yield current.result()
+            yield outcome(current)
+
+
+def outcome(future: Future[Result]) -> Result:
+    """Waits in short spells: under Polars' signal handler, Ctrl-C does not end an endless wait."""
+    while wait([future], timeout=0.1).not_done:
+        pass
+    return future.result()
 
 
 def _enter_pool() -> None:

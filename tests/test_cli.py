@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import termios
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -128,7 +129,8 @@ def test_a_long_query_shows_a_bar_and_ctrl_c_ends_it(tmp_path):
     terminal, errors = pty.openpty()
     termios.tcsetwinsize(errors, (24, 80))
     command = [sys.executable, "-m", "kgneg", "infer", "sample:countries", "--peers-query", endless]
-    with subprocess.Popen(command, stderr=errors) as process:
+    as_in_a_shell = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=errors, preexec_fn=as_in_a_shell) as process:
         try:
             shown = b""
             while b"Running the query" not in shown:

@@ -30,8 +30,8 @@ def test_examples_run_and_links_lead_somewhere(page):
     for command in blocks(page, "sh"):
         if "sample:" in command:  # the others install or download
             shell(command)
-    for session in blocks(page, "console"):
-        command, _, shown = session.removeprefix("$ ").partition("\n")
+    for transcript in blocks(page, "console"):
+        command, _, shown = transcript.removeprefix("$ ").partition("\n")
         # The last digit of a confidence can differ between processors.
         rough = [
             re.sub(r"(\d\.)\d+$", "", text.strip(), flags=re.M) for text in (shown, shell(command))

@@ -22,8 +22,9 @@ class Store:
     def __init__(self) -> None:
         self._store = ox.Store()
         self.prefixes = dict(NAMESPACES)
-        # All answers share one dictionary of terms, so their codes can be compared.
-        self.term_type = pl.Categorical(pl.Categories.random())
+        # All answers share one dictionary of terms, so their codes can be compared. Polars
+        # empties a dictionary that no series uses, so this one must live as long as the store.
+        self._terms = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
 
     def add(self, rows: pl.DataFrame, *terms: pl.Expr) -> None:
         """Adds a triple for each row. The three expressions give its N-Triples terms.
@@ -49,7 +50,7 @@ class Store:
 
         A variable that ends in `?` is optional. Rows that leave another unbound are dropped.
         """
-        answer = Answer(query, variables, self.term_type)
+        answer = Answer(query, variables, self._terms.dtype)
         # Signals do not reach a running query. On its own thread, it cannot hold up Ctrl-C.
         threading.Thread(target=answer.run, args=(self._store, self.prefixes), daemon=True).start()
         return answer
@@ -61,7 +62,7 @@ class Store:
 class Answer:
     """A query's solutions, parsed in parts as Oxigraph writes them, with no object per term."""
 
-    def __init__(self, query: Query, variables: Sequence[str], term_type: pl.Categorical) -> None:
+    def __init__(self, query: Query, variables: Sequence[str], term_type: pl.DataType) -> None:
         self._query = query
         self._required = [name for name in variables if not name.endswith("?")]
         self._wanted = [name.rstrip("?") for name in variables]
@@ -76,7 +77,7 @@ class Answer:
         """Waits for the solutions: a column of terms for each variable."""
         try:
             with progress.step(f"Running {self._query.name}"):
-                self._done.result()
+                parallel.outcome(self._done)
         finally:
             self._abandoned = True
         parts, self._parts = self._parts, []
