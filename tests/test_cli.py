@@ -133,7 +133,7 @@ def test_a_long_query_shows_a_bar_and_ctrl_c_ends_it(tmp_path):
     with subprocess.Popen(command, stderr=errors, preexec_fn=as_in_a_shell) as process:
         try:
             shown = b""
-            while b"Running the query" not in shown:
+            while b"Your peers query is running" not in shown:
                 assert select.select([terminal], [], [], 60)[0], "no progress bar"
                 shown += os.read(terminal, 4096)
             process.send_signal(signal.SIGINT)

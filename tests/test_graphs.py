@@ -204,7 +204,7 @@ def test_own_candidates_query_cannot_negate_a_stated_fact(file):
 @pytest.mark.parametrize(
     ("query", "complaint"),
     [
-        ("SELECT ?entity {", "the query failed"),
+        ("SELECT ?entity {", "Your peers query failed"),
         ("SELECT ?a ?b { ?a ?p ?b }", r"must be a SELECT of \?entity \?group"),
         ("ASK { ?a ?p ?b }", "must be a SELECT"),
         ("SELECT * " + "{" * 5000 + "}" * 5000, "brackets"),

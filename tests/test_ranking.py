@@ -186,5 +186,6 @@ def test_an_order_is_never_guessed(years, complaint):
 
 
 def test_an_empty_peer_column_means_everyone(file):
-    table = file("t.csv", "name,job,team\nAnn,poet,\nBo,cook,\n")
+    table = file("t.csv", "name,job,team\nAnn,poet,\nAl,poet,\nAmy,poet,\nBo,cook,\n")
+    assert list(kgneg.infer(table, peer_by="team")) == list(kgneg.infer(table, peer_by="team,job"))
     assert list(kgneg.infer(table, peer_by="team")) == list(kgneg.infer(table, peer_by=-1))

@@ -242,6 +242,8 @@ def test_cells_that_are_not_lists(cells):
         (["a, b", "b"], [["a", "b"], ["b"]]),
         (["poet, cook", "chemist, painter"], [["cook", "poet"], ["chemist", "painter"]]),
         (["a; b", "b; c", "c"], [["a", "b"], ["b", "c"], ["c"]]),
+        (["a;b", "b,c", "c, a", "b"], [["a", "b"], ["b", "c"], ["a", "c"], ["b"]]),
+        (["Reno, NV; Waco, TX", "Waco, TX"], [["Reno, NV", "Waco, TX"], ["Waco, TX"]]),
         (["a|b", "b"], [["a", "b"], ["b"]]),
         (["1,2,3", "2,5"], [["1", "2", "3"], ["2", "5"]]),
         (

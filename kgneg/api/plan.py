@@ -28,11 +28,14 @@ class Plan:
     ) -> None:
         self.options = options
         # A mistyped query file should not cost the time of loading.
-        given = options.get("peers_query"), options.get("candidates_query"), select
-        self._own_peers, self.own_candidates, self.select = (
-            Query.given(query) if query else None for query in given
-        )
-        self.loaded: Loaded = load(source, options, labels=any(given))
+        given = {
+            "peers": options.get("peers_query"),
+            "candidates": options.get("candidates_query"),
+            "selection": select,
+        }
+        own = {role: Query.given(query, role) for role, query in given.items() if query}
+        self._own_peers, self.own_candidates, self.select = map(own.get, given)
+        self.loaded: Loaded = load(source, options, labels=bool(own))
         self.candidates, self.implied = Query.named("candidates"), Query.named("implied")
         self.labels = Query.named("labels") if self.loaded.has_graph else None
 

@@ -64,12 +64,8 @@ def score(
 
     facts = study.engine.facts
     found, is_true = _look_up(asked, facts)
-    if (
-        unseen := asked["value"]
-        .filter(found.value == len(facts.nodes))
-        .unique(maintain_order=True)
-        .to_list()
-    ):
+    is_new = found.value == len(facts.nodes)
+    if unseen := asked["value"].filter(is_new).unique(maintain_order=True).to_list():
         study.notes.append(f"The source never mentions {some(unseen)}. Check the spelling.")
     gap = np.ones(len(found))
     absent = found[~is_true]

@@ -23,6 +23,7 @@ from kgneg.sources.loading import Source
 from kgneg.text.spelling import fold
 
 _TRIPLE = ("entity", "property", "value")
+_MEMBERSHIP = ("entity", "property?", "group")
 _IS_A = ["type", "class", "instance of", "is a", "isa", "p31"]
 
 
@@ -60,24 +61,17 @@ class Study:
         store, notes = plan.loaded.store, plan.loaded.notes
 
         stated = store.start(plan.candidates, _TRIPLE)
-        groups = plan.peers and store.select(plan.peers, ("entity", "property?", "group"))
+        groups = store.select(plan.peers, _MEMBERSHIP) if plan.peers else None
         facts = _facts(plan, stated.frame())
         notes.insert(0, f"Read {len(facts.stated):,} facts about {len(facts.entities):,} entities.")
-        if plan.loaded.has_graph:
+        if plan.loaded.has_graph and not plan.own_candidates:
             facts = _without_identifiers(facts, notes)
         if name := options.get("entity_class"):
             facts = replace(facts, entities=_instances(store, facts, name))
         if not len(facts.entities):
             raise SourceError("The source has no facts but names, descriptions and identifiers.")
 
-        memberships = None
-        if isinstance(groups, pl.DataFrame):
-            memberships = Memberships.of(groups, plan.glossary, facts)
-            if not len(memberships.rows):
-                if not plan.peer_properties:
-                    raise QueryError("The peers query puts no entity in a group. Check its IRIs.")
-                notes.append("No entity has a value to peer by, so each is compared with everyone.")
-                memberships = None
+        memberships = None if groups is None else _memberships(plan, groups, facts)
         return cls(
             store,
             Engine(facts, memberships, options, kinds),
@@ -103,6 +97,18 @@ def _facts(plan: Plan, stated: pl.DataFrame) -> Facts:
             rest = store.select(Query.named("facts").bind("property", terms), _TRIPLE)
             implied = pl.concat([implied, rest])
     return Facts.of(plan.glossary, stated, implied, counted)
+
+
+def _memberships(plan: Plan, answer: pl.DataFrame, facts: Facts) -> Memberships | None:
+    memberships = Memberships.of(answer, plan.glossary, facts)
+    if not len(memberships.rows) and not plan.peer_properties:
+        raise QueryError("Your peers query puts no entity in a group. Check its IRIs.")
+    needs_all = plan.options.get("peer_mode") == "shared" and "peers_query" not in plan.options
+    one_is_empty = len(memberships.properties) < len(plan.peer_properties)
+    if not len(memberships.rows) or (needs_all and one_is_empty):
+        plan.loaded.notes.append("A column to peer by is empty, so everyone is a peer.")
+        return None
+    return memberships
 
 
 def _without_identifiers(facts: Facts, notes: list[str]) -> Facts:

@@ -41,3 +41,4 @@ def gaps(source: tuple[str, ...], outputs: tuple[str, ...], **given: Any) -> Non
         console.wrote(outputs)
     else:
         click.echo(f"\n{found!r}")
+        console.notes(["", "-o FILE writes the whole list."] if found else [])

@@ -84,7 +84,9 @@ class Facts:
 
         everything = numbered(stated)
         chosen = everything if counted is None else numbered(counted)
-        everything = everything if counted is None else everything + chosen
+        everything = (
+            everything if counted is None else everything + chosen[~chosen.among(everything)]
+        )
         has_facts = np.bincount(everything.entity, minlength=len(nodes)) > 0
         entities = np.flatnonzero(has_facts & nodes.is_named & ~nodes.is_literal)
         return cls(nodes, properties, everything, chosen, numbered(implied), entities)

@@ -22,13 +22,14 @@ class Query:
         return cls(f"{name}.rq", (resources.folder("queries") / f"{name}.rq").read_text("utf-8"))
 
     @classmethod
-    def given(cls, query: File) -> "Query":
+    def given(cls, query: File, role: str) -> "Query":
         """A user's query, as text or as a file."""
+        name = f"Your {role} query"
         if isinstance(query, str) and "{" in query:
-            found = cls("the query", query)
+            found = cls(name, query)
         else:
             try:
-                found = cls(Path(query).name, Path(query).read_text("utf-8-sig"))
+                found = cls(name, Path(query).read_text("utf-8-sig"))
             except (OSError, UnicodeError) as error:
                 raise QueryError(
                     f"Cannot read the query {query}: {error}. Give a UTF-8 file or a query's text."

@@ -76,7 +76,7 @@ class Answer:
     def frame(self) -> pl.DataFrame:
         """Waits for the solutions: a column of terms for each variable."""
         try:
-            with progress.step(f"Running {self._query.name}"):
+            with progress.step(f"{self._query.name} is running"):
                 parallel.outcome(self._done)
         finally:
             self._abandoned = True

@@ -24,7 +24,7 @@ def load(store: Store, file: IO[bytes], extension: str, base_iri: str) -> None:
     except (SyntaxError, ValueError) as error:
         cause = " ".join(str(error).split())[:300]
         raise SourceError(
-            f"it is not valid {syntax.name}. {cause}. Fix that, or give its syntax with --format."
+            f"it is not valid {syntax.name}. {cause}. Fix that, or check its extension."
         ) from error
 
 

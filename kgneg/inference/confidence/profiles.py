@@ -14,11 +14,8 @@ from kgneg.graph.facts import Facts
 
 class Profiles:
     def __init__(self, facts: Facts) -> None:
-        self.entities, self.nodes, self.properties = (
-            facts.entities,
-            len(facts.nodes),
-            len(facts.properties),
-        )
+        self.entities = facts.entities
+        self.nodes, self.properties = len(facts.nodes), len(facts.properties)
         self.is_entity, stated = facts.is_entity, facts.stated
         # Blank nodes get new names on each load, so nothing may depend on their order. As
         # subjects they are left out. As values they are one, numbered after the real ones.

@@ -38,10 +38,8 @@ class Neighbours(Peering):
         members = Sets.of(np.nonzero(rows >= 0)[0], rows[rows >= 0], len(rows), len(self.held))
         counts = Counts.of(members, self.held)
         at, statement, support = counts.top(np.arange(len(entities)), depth)
-        entity = entities[at]
-        return Candidates(
-            entity, statement, support, members.sizes[at], entity
-        ), counts.sizes > depth
+        found = Candidates(entities[at], statement, support, members.sizes[at], entities[at])
+        return found, counts.sizes > depth
 
     def _members(self, group: int, peers: int) -> Ints:
         return np.append(group, self.neighbours(np.array([group]))[0])[:peers]

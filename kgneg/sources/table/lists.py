@@ -1,7 +1,7 @@
 """Whether a column's cells are lists, and where their items end."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mean
 
 import polars as pl
@@ -34,6 +34,8 @@ class Splitting:
     doubt: str | None = None
     """A cell that could be read the other way."""
     surely_whole: bool = False
+    also: str | None = None
+    """A second separator, in a column that mixes two."""
 
     def splits(self, cell: str) -> bool:
         if self.separator == ",":
@@ -49,12 +51,24 @@ def choose(cells: list[str], delimiter: str | None) -> Splitting:
     >>> choose(["Boston, MA", "Paris"], ",").separator, choose(["3,5", "12,25"], ";").separator
     (None, None)
     """
-    uses = {mark: [cell for cell in cells if mark in cell] for mark in SEPARATORS}
     for mark in SEPARATORS[:-1]:
-        outnumbers_commas = uses[mark] and len(uses[mark]) >= len(uses[","]) / 2
-        if outnumbers_commas and _items_recur([cell.split(mark) for cell in cells]):
+        lists = [cell.split(mark) for cell in cells if mark in cell]
+        if not lists:
+            continue
+        alone = [[item] for cell in cells if mark not in cell for item in (cell, *cell.split(","))]
+        if not _items_recur(lists, alone):
+            continue
+        pieces = [piece.strip() for cell in cells for piece in cell.split(mark)]
+        commas = _by_commas(pieces, delimiter)
+        if not commas.doubt and any(map(commas.splits, pieces)):
+            return replace(commas, also=mark)
+        if 2 * len(lists) >= sum("," in cell for cell in cells):
             return Splitting(mark)
-    with_commas = uses[","]
+    return _by_commas(cells, delimiter)
+
+
+def _by_commas(cells: list[str], delimiter: str | None) -> Splitting:
+    with_commas = [cell for cell in cells if "," in cell]
     numeric = [cell for cell in with_commas if re.fullmatch(r"[-+0-9.,]+", cell)]
     if 2 * len(numeric) > len(with_commas):
         return _for_numbers(numeric, delimiter)
@@ -80,7 +94,7 @@ def _for_text(cells: list[list[str]]) -> Splitting:
     if mean(item.startswith(" ") for item in tails) < 0.5:
         return Splitting(",")  # people put a space after a comma; exports of lists do not
 
-    recur = _items_recur(cells)
+    recur = _items_recur(lists, cells)
     example = ",".join(lists[0])
     sentences = mean(bool(_SENTENCE_WORD.search(",".join(items))) for items in lists) > 0.3
     long_winded = mean(len(",".join(items).split()) / len(items) for items in lists) >= 4
@@ -98,11 +112,12 @@ def _for_text(cells: list[list[str]]) -> Splitting:
     return Splitting(",", doubt=None if recur else example)
 
 
-def _items_recur(cells: list[list[str]]) -> bool:
-    """In real lists, an item that follows another also turns up first, alone or mid-list."""
-    cells = [[item.strip().casefold() for item in items if item.strip()] for items in cells]
-    leading = {item for items in cells for item in items[: max(1, len(items) - 1)]}
-    last = [items[-1] for items in cells if len(items) > 1]
+def _items_recur(lists: list[list[str]], others: list[list[str]]) -> bool:
+    """In real lists, the last item also turns up first, alone or mid-list."""
+    leading = {
+        item.strip().casefold() for items in (*lists, *others) for item in items[:-1] or items
+    }
+    last = [item for items in lists if (item := items[-1].strip().casefold())]
     return bool(last) and mean(item in leading for item in last) >= 0.25
 
 
@@ -111,6 +126,10 @@ def split(spellings: pl.DataFrame, splittings: dict[int, Splitting]) -> pl.DataF
     separators = {column: way.separator for column, way in splittings.items()}
     separator = pl.col("column").replace_strict(separators, return_dtype=pl.String)
     text = pl.col("text")
+    for column, way in splittings.items():
+        if way.also:
+            evened = pl.when(column=column).then(text.str.replace_all(way.also, ", ", literal=True))
+            spellings = spellings.with_columns(text=evened.otherwise(text))
     marked = spellings.with_columns(
         items=pl.when(separator.is_null()).then(pl.concat_list(text)).otherwise(text.str.split(separator)),
         delicate=separator.eq_missing(",") & text.str.contains(_DELICATE),

@@ -55,9 +55,7 @@ def read(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
 
     whole = [column for column, way in splittings.items() if way.surely_whole]
     named = pl.col("column").replace_strict(dict(enumerate(properties)), return_dtype=pl.String)
-    values = values.with_columns(property=named, surely_whole=pl.col("column").is_in(whole)).drop(
-        "column"
-    )
+    values = values.with_columns(property=named, surely_whole=pl.col("column").is_in(whole))
     return Table(names, properties, entities, values)
 
 
