@@ -69,7 +69,10 @@ class Study:
         if name := options.get("entity_class"):
             facts = replace(facts, entities=_instances(store, facts, name))
         if not len(facts.entities):
-            raise SourceError("The source has no facts but names, descriptions and identifiers.")
+            raise SourceError(
+                "The source has no facts: it is empty, or holds only names and identifiers. "
+                "Give one that says something about its entities."
+            )
 
         memberships = None if groups is None else _memberships(plan, groups, facts)
         return cls(
