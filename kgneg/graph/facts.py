@@ -82,11 +82,10 @@ class Facts:
             kept = (triples.property >= 0) & ~is_schema[triples.value]
             return triples if kept.all() else triples[kept]
 
-        everything = numbered(stated)
-        chosen = everything if counted is None else numbered(counted)
-        everything = (
-            everything if counted is None else everything + chosen[~chosen.among(everything)]
-        )
+        everything = chosen = numbered(stated)
+        if counted is not None:
+            chosen = numbered(counted)
+            everything += chosen[~chosen.among(everything)]
         has_facts = np.bincount(everything.entity, minlength=len(nodes)) > 0
         entities = np.flatnonzero(has_facts & nodes.is_named & ~nodes.is_literal)
         return cls(nodes, properties, everything, chosen, numbered(implied), entities)

@@ -102,7 +102,7 @@ class Engine:
         return rows[likeliest], confidence[likeliest]
 
     def have_other_values(self, entities: Ints, statements: Ints) -> Bools:
-        return self.profiles.cell_size(entities, self.statements.property[statements]) > 0
+        return self.profiles.have_value(entities, self.statements.property[statements])
 
     def are_not_trivial(self, entities: Ints, statements: Ints) -> Bools:
         """False for "not born in Paris", said of someone born in Rome."""

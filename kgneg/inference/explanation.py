@@ -106,9 +106,8 @@ class Explainer:
         return signs
 
     def _undescribed(self, own: arrays.Ints, condition: int) -> list[str]:
-        described = self._described_as[own]
-        sizes = self._profiles.cell_size(np.maximum(described, 0), np.full(len(own), condition))
-        silent = own[(sizes == 0) | (described < 0)]
+        described = self._profiles.have_value(self._described_as[own], np.full(len(own), condition))
+        silent = own[~described]
         name = self._properties[condition]
         if len(silent):
             return [f"No {name} is recorded for {self._listed(silent)}, so this is doubtful."]

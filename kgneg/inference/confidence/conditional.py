@@ -61,7 +61,7 @@ class ConditionalGaps:
         doubt = self._share[numbers[at]]
         condition = statements.condition[numbers[at]]
         value = np.append(self._described_as, -1)[value]
-        known = (value >= 0) & (profiles.cell_size(np.maximum(value, 0), condition) > 0)
+        known = profiles.have_value(value, condition)
         doubt[known] = model.gaps(
             value[known], condition[known], statements.value[numbers[at]][known]
         ).statement

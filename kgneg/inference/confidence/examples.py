@@ -32,7 +32,7 @@ class Examples:
 
     def __init__(self, profiles: Profiles, most_facts: float) -> None:
         self._profiles, self._rng = profiles, np.random.default_rng(0)
-        self._draws = 5 if int(profiles.uses.sum()) in _SCARCE else 2
+        self._per_fact = 5 if int(profiles.uses.sum()) in _SCARCE else 2
         self._parts: list[list[np.ndarray]] = []
         entities = self._rng.permutation(profiles.entities)
         sizes = profiles.held.sizes[entities]
@@ -51,15 +51,26 @@ class Examples:
         # A cell that shows n values gets draws for n + 1, as its hidden twin would have.
         held, statement = self._held(cells[cells.size > 1])
         self._add(
-            ANOTHER, replace(held, size=held.size**0), statement, True, self._draws * held.size
+            ANOTHER,
+            replace(held, size=np.ones_like(held.size)),
+            statement,
+            True,
+            self._per_fact * held.size,
         )
-        absent, statement = self._absent(cells, self._draws * (cells.size + 1))
-        draws = self._draws * (absent.size + 1)
-        self._add(ANOTHER, replace(absent, size=0 * absent.size), statement, False, draws)
+        absent, statement = self._absent(cells, self._per_fact * (cells.size + 1))
+        draws = self._per_fact * (absent.size + 1)
+        self._add(
+            ANOTHER, replace(absent, size=np.zeros_like(absent.size)), statement, False, draws
+        )
 
     def _which(self, lost: _Cells) -> None:
-        self._add(WHICH, *self._held(lost), True, self._draws)
-        self._add(WHICH, *self._absent(lost, self._draws + 0 * lost.size), False, self._draws)
+        self._add(WHICH, *self._held(lost), True, self._per_fact)
+        self._add(
+            WHICH,
+            *self._absent(lost, np.full_like(lost.size, self._per_fact)),
+            False,
+            self._per_fact,
+        )
 
     def _any(self, lost: _Cells, entities: Ints) -> None:
         profiles = self._profiles

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from kgneg.graph import arrays
-from kgneg.graph.arrays import Ints, Sets
+from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import Facts
 
 
@@ -85,6 +85,10 @@ class Profiles:
             if kept.all()
             else Sets.of(held.rows[kept], held.items[kept], len(held), held.width)
         )
+
+    def have_value(self, nodes: Ints, properties: Ints) -> Bools:
+        """Whether each node has a value for the property. Node -1, a blank node, has none."""
+        return (nodes >= 0) & self.cells.contains(np.maximum(nodes, 0), properties)
 
     def cell_size(self, entities: Ints, properties: Ints) -> Ints:
         at = self.cells.find(entities, properties)

@@ -106,12 +106,16 @@ def _refuse_surplus(cells: pl.DataFrame, width: int) -> None:
         )
 
 
+def _repeats(header: Row) -> pl.Expr:
+    """Whether a cell reads the same as its column's header."""
+    return pl.col("text") == pl.col("column").replace_strict(header, default="")
+
+
 def _refuse_triples(cells: pl.DataFrame, header: Row) -> None:
     """In a headerless triple list, the "names" in the first row turn up again below it."""
     if len(header) != 3:
         return
-    repeats = pl.col("text") == pl.col("column").replace_strict(header, default="")
-    recurring = set(cells.filter(repeats)["column"])
+    recurring = set(cells.filter(_repeats(header))["column"])
     if 1 in recurring and len(recurring) > 1:
         raise SourceError(
             "its first row looks like data. For a triple list, add --format triples. "
@@ -123,8 +127,7 @@ def _without_furniture(cells: pl.DataFrame, header: Row, notes: list[str]) -> pl
     """Drops the header where it repeats, rules such as `---|---`, and a last row of totals."""
     opens_one = (pl.col("text") == header[min(header)]) | pl.col("text").str.contains("^:?--")
     suspects = cells.filter(pl.col("row").is_in(cells.filter(opens_one)["row"].implode()))
-    repeats = pl.col("text") == pl.col("column").replace_strict(header, default="")
-    is_furniture = repeats.all() | (pl.col("text").str.contains("^:?-{3,}:?$")).all()
+    is_furniture = _repeats(header).all() | (pl.col("text").str.contains("^:?-{3,}:?$")).all()
     dropped = suspects.group_by("row").agg(drop=is_furniture).filter("drop")["row"].to_list()
 
     for last in cells["row"].tail(1):
