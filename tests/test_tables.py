@@ -225,6 +225,7 @@ def test_no_reading_of_an_ambiguous_cell_is_negated():
         ["1,234", "12,345,678", "999"],
         ["3,5", "12,25", "4"],
         ["March 3, 2020", "April 14, 2021"],
+        ["Tue, 3 Mar 2020", "Wed, Apr 14 2021", "2022-05-06, 10:00"],
         ["Cambridge, MA", "Chicago, IL", "Oxford"],
         ["12 Main St, Springfield", "4 High Rd, Leeds"],
         ["He was born in Ulm, and moved to Bern.", "A poet, who lived by the sea."],

@@ -146,7 +146,7 @@ def split(spellings: pl.DataFrame, splittings: dict[int, Splitting]) -> pl.DataF
     )
 
 
-_DELICATE = rf"(?i),[0-9]|, +[0-9]{{4}}|day, |{_BRACKETED}|{_NAME_SUFFIX}"
+_DELICATE = rf"(?i), *[0-9]|\b{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}"
 """Part of every cell in which a comma may not separate: a quick filter."""
 _ITEM = re.compile(rf"(?:{_DATE}|{_BRACKETED}|{_NAME_SUFFIX}|{_THOUSANDS}|[^,])+", re.IGNORECASE)
 
