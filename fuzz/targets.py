@@ -110,7 +110,7 @@ def answer(data: bytes) -> None:
     except TooMuchError:
         return
     if rows.columns == ["entity", "property", "value"]:
-        repaired(rows.drop_nulls(), "answer", [])
+        repaired(rows.drop_nulls(), "answer")[0]
 
 
 @cache

@@ -1,9 +1,9 @@
 """The options that several functions share. Each has a command-line flag of the same name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
 
 from kgneg.errors import UsageError
 
@@ -26,6 +26,8 @@ LinkModelName: TypeAlias = Literal[
 ]  # fmt: skip
 Relation: TypeAlias = Literal["xNeed", "xEffect", "xIntent", "xReact"]
 Architecture: TypeAlias = Literal["gpt2", "t5"]
+
+Settings = TypeVar("Settings")
 
 RELATIONS: tuple[str, ...] = get_args(Relation)
 DEFAULT_BASE_IRI = "http://localhost:8000/"
@@ -67,7 +69,8 @@ class ReadOptions(TypedDict, total=False):
     """The most to fetch from an endpoint."""
     encoding: str | None
     delimiter: str | None
-    sheet: str | None
+    sheet: str | Sequence[str] | None
+    """A workbook's sheets, or a database's tables."""
     header_row: int | None
     """The header's row, counted from 1."""
     entity_column: Column | None
@@ -86,7 +89,7 @@ class ReadOptions(TypedDict, total=False):
     decimal_mark: DecimalMark | None
 
 
-class StudyOptions(ReadOptions, total=False):
+class InferOptions(ReadOptions, total=False):
     """How to read the sources, and how to compare their entities."""
 
     peer_by: Column | Sequence[Column] | None
@@ -140,3 +143,13 @@ def listed(given: object) -> list[Any]:
     if given is None:
         return []
     return list(given) if isinstance(given, list | tuple | set) else [given]
+
+
+def settings_from(kind: type[Settings], options: Mapping[str, object], **more: object) -> Settings:
+    """A frozen dataclass, from the options named as its fields. A tuple field takes one or many."""
+    given = {
+        field.name: tuple(listed(value)) if str(field.type).startswith("tuple") else value
+        for field in fields(kind)  # type: ignore[arg-type]
+        if (value := options.get(field.name)) is not None
+    }
+    return kind(**given | more)

@@ -9,6 +9,7 @@ import pytest
 import kgneg
 from kgneg.sources import sizing
 from kgneg.sources.inputs import Input
+from kgneg.sources.settings import SourceSettings
 
 ROWS = 120_000
 TABLE = pl.DataFrame({"n": range(ROWS)}).select(
@@ -35,7 +36,7 @@ def written(name, file):
 )
 def test_the_start_of_a_file_is_enough_to_refuse_it(name, form, file, monkeypatch):
     source = written(name, file)
-    assert 0.5 < sizing.facts_in(Input.at(source), form, {}) / (3 * ROWS) < 1
+    assert 0.5 < sizing.facts_in(Input.at(source), form, SourceSettings()) / (3 * ROWS) < 1
     monkeypatch.setenv("KGNEG_MEMORY_GB", "0.1")
     monkeypatch.setattr(Input, "origin", None)  # the first step that reads a whole file
     with pytest.raises(kgneg.TooLargeError, match=r"facts or more.* 0\.1 GB.*--dask local"):

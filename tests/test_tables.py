@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgneg
-from kgneg.api.study import Study
+from kgneg.pipeline.run import read_facts
 from kgneg.sources.table import delimited
 
 ROWS = [
@@ -33,7 +33,7 @@ def text(rows=ROWS, delimiter=",", **more):
 
 
 def facts(source, **options):
-    found = Study.of(source, {"peer_by": -1, **options}).engine.facts
+    found = read_facts(source, options)[0]
     nodes, properties, stated = (
         found.nodes.table["name"],
         found.properties.table["name"],

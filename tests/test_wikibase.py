@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from items import KB, LABELS, PERSON, WIKIDATA, as_json, as_rdf, ids
 
 import kgneg
-from kgneg.api.study import Study
+from kgneg.pipeline.run import read_facts
 from kgneg.sources.wikibase import spool
 from kgneg.sources.wikibase.times import as_date_time
 
@@ -85,7 +85,7 @@ def test_labels_follow_the_language_list(file):
 )
 def test_a_filter_chooses_the_entities(file, name, where, expected):
     kgneg.Store("kb").load(file(name, FORMS[name](KB, LABELS)), where=where)
-    facts = Study.of("kb", {}).engine.facts
+    facts = read_facts("kb", {})[0]
     names = facts.nodes.table["name"].gather(facts.entities)
     assert {each.rpartition("/")[2] for each in names} == set(expected.split())
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgneg.api.negations import Negation
-from kgneg.api.rows import Rows, labelled, with_condition
 from kgneg.inference import explanation
+from kgneg.outputs.rows import Rows, labelled, with_condition
 from kgneg.store.tables import Tables
 from kgneg.text.layout import aligned
 

@@ -9,14 +9,14 @@ from typing import Any, Literal, Unpack
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.api.plan import Plan
 from kgneg.api.study import Study
 from kgneg.errors import UsageError
 from kgneg.graph.arrays import Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.inference import evaluation
-from kgneg.options import DEFAULT_K, PUBLISHING_CONFIDENCE, File, Kind, StudyOptions, listed
+from kgneg.options import DEFAULT_K, PUBLISHING_CONFIDENCE, File, InferOptions, Kind, listed
 from kgneg.outputs import plot, targets
 from kgneg.sources.reading import Source
 from kgneg.text.layout import aligned
@@ -70,7 +70,7 @@ def evaluate(
     kind: Kind | Sequence[Kind] = "grounded",
     entities: str | Sequence[str] | None = None,
     select: File | None = None,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> Evaluation:
     """Counts the negations that facts unknown to the inference contradict.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.errors import UsageError
 from kgneg.options import File, Model
 from kgneg.outputs import description, models, rdf, tabular, targets, void

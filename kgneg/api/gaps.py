@@ -7,13 +7,14 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.api.negations import Negation
-from kgneg.api.rows import Rows, labelled, named, numbered
+from kgneg.api.rows import named, numbered
 from kgneg.api.study import Study
 from kgneg.inference.confidence.scorer import PLACES
-from kgneg.options import DEFAULT_K, DEFAULT_MIN_PROBABILITY, File, Kind, StudyOptions
+from kgneg.options import DEFAULT_K, DEFAULT_MIN_PROBABILITY, File, InferOptions, Kind
 from kgneg.outputs import preview
+from kgneg.outputs.rows import Rows, labelled
 from kgneg.sources.reading import Source
 
 
@@ -47,7 +48,7 @@ def gaps(
     kind: Kind | Sequence[Kind] = "grounded",
     entities: str | Sequence[str] | None = None,
     select: File | None = None,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> Gaps:
     """Lists up to k statements for each entity that its peers hold and that it probably does too.
 
@@ -59,4 +60,6 @@ def gaps(
     rows, confidence = study.engine.gaps(study.chosen, k, min_probability)
     numbers = numbered(study, rows, np.arange(1, len(rows) + 1), confidence)
     probability = (1 - pl.col("confidence")).round(PLACES)
-    return Gaps(named(study, numbers.with_columns(probability=probability)), study)
+    return Gaps(
+        named(study, numbers.with_columns(probability=probability)), study.notes, study.inputs
+    )

@@ -10,19 +10,22 @@ from kgneg.graph.arrays import Bools
 from kgneg.graph.facts import Facts
 from kgneg.graph.implication import Implications
 from kgneg.graph.iris import Minter
+from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import term
 from kgneg.graph.queries import Query
 from kgneg.graph.terms import Glossary
 from kgneg.inference.contradiction import contradicted
 from kgneg.sources.loading import load
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.store.tables import Tables
 
 _LABEL = term("rdfs:label")
 
 
 class Merged:
-    def __init__(self, parts: Sequence[Part], minter: Minter, languages: Sequence[str]) -> None:
+    def __init__(
+        self, parts: Sequence[ParsedSource], minter: Minter, languages: Sequence[str]
+    ) -> None:
         loaded = load(parts, minter, labels=False)
         self._store = store = loaded.store
         labels = store.select(Query.named("labels"), ("term", "label"))
@@ -52,7 +55,12 @@ class Merged:
         matter = [*claims["property"].unique(), *claims["condition"].drop_nulls().unique()]
         stated = self._triples["property", "value"].cast(pl.String)
         wanted = pl.concat([second_steps.drop_nulls(), stated]).unique()
-        implied = Implications(self._store, self._triples, matter).holders(wanted)
+        implied = Implications(
+            self._triples,
+            self._store.select(Query.named("implied"), TRIPLE),
+            lambda some: self._triples.clear(),
+            matter,
+        ).holders(wanted)
         true = pl.concat([self._triples, implied])
         # A label does not describe a value, as conditional negations understand that.
         unclaimed = list({_LABEL, term("neg:mayMean")} - set(matter))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.api.plan import Plan
 from kgneg.api.publishing import in_terms, publication
-from kgneg.api.rows import Rows, labelled, named, numbered, with_condition
+from kgneg.api.rows import named, numbered
 from kgneg.api.study import Findings, Study
 from kgneg.errors import UsageError
 from kgneg.graph.provenance import Origin, Run
@@ -23,15 +23,16 @@ from kgneg.options import (
     DEFAULT_MIN_CONFIDENCE,
     DEFAULT_MIN_PROBABILITY,
     File,
+    InferOptions,
     Kind,
     Layout,
     Model,
-    StudyOptions,
     listed,
 )
 from kgneg.outputs import classic, description, models, preview, rdf, targets
 from kgneg.outputs.blocks import Graphs
 from kgneg.outputs.publication import Publication
+from kgneg.outputs.rows import Rows, labelled, with_condition
 from kgneg.sources.reading import Source
 
 if TYPE_CHECKING:
@@ -83,9 +84,9 @@ class Negations(Rows[Negation]):
     formats = targets.TABULAR + targets.RDF
 
     def __init__(self, study: Findings, ranking: Ranking, run: Run) -> None:
-        self._ranking, self._run = ranking, run
+        self._study, self._ranking, self._run = study, ranking, run
         self._numbers = numbered(study, ranking.rows, ranking.rank, ranking.confidence)
-        super().__init__(named(study, self._numbers), study)
+        super().__init__(named(study, self._numbers), study.notes, study.inputs)
         self.withheld = ranking.withheld
         """How many candidates were passed over as probable gaps."""
 
@@ -195,7 +196,7 @@ def infer(
     select: File | None = None,
     drop_trivial: bool = False,
     store: File | None = None,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> Negations:
     """Finds up to k negations for each entity: what most of its peers have and it lacks.
 
@@ -266,7 +267,7 @@ def explain(
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     kind: Kind | Sequence[Kind] = "grounded",
     drop_trivial: bool = False,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> list[Explanation]:
     """`infer` for some entities, in words.
 
@@ -289,7 +290,7 @@ def queries(
     source: "Source | Sequence[Source]",
     *,
     select: File | None = None,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> dict[str, str]:
     """The SPARQL queries that `infer` would run with these options, by name."""
     return {

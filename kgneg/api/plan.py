@@ -12,10 +12,11 @@ from kgneg.errors import UsageError
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.queries import Query
 from kgneg.graph.terms import Glossary, peer_parts
-from kgneg.options import Column, File, StudyOptions, listed
+from kgneg.options import Column, File, InferOptions, listed
 from kgneg.sources.loading import load
-from kgneg.sources.parts import Focus
-from kgneg.sources.reading import Reading, Source
+from kgneg.sources.parsed import Focus
+from kgneg.sources.reading import Source, read
+from kgneg.sources.settings import SourceSettings
 from kgneg.sources.table import columns
 
 
@@ -32,7 +33,7 @@ class Plan:
     def __init__(
         self,
         source: "Source | Sequence[Source]",
-        options: StudyOptions,
+        options: InferOptions,
         select: File | None = None,
         focus: Focus = Focus(),  # noqa: B008
     ) -> None:
@@ -47,10 +48,20 @@ class Plan:
         self._own_peers, self.own_candidates, self.select = map(own.get, given)
         given_model = options.get("link_model")
         self.link_model = None if given_model is None else kgneg.link.load(given_model)
-        self.reading = Reading(source, options, replace(focus, select=self.select))
+        self.reading = read(
+            source,
+            SourceSettings.of(options),
+            replace(
+                focus,
+                select=self.select,
+                peer_by=listed(options.get("peer_by")),
+                peer_mode=options.get("peer_mode") or "similar",
+                needs_everyone=focus.needs_everyone or bool(self._own_peers or self.own_candidates),
+            ),
+        )
         if self.link_model:
-            self.reading.further.append(self.link_model.origin)
-        self.loaded = load(self.reading.parts, self.reading.minter, labels=bool(own))
+            self.reading.other_files.append(self.link_model.origin)
+        self.loaded = load(self.reading.sources, self.reading.minter, labels=bool(own))
         self.loaded.store.prefixes |= self.reading.prefixes
         self.candidates, self.implied = Query.named("candidates"), Query.named("implied")
         self.labels = Query.named("labels") if self.loaded.has_graph else None

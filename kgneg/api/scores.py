@@ -8,7 +8,6 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from kgneg.api.rows import Rows
 from kgneg.api.study import Study
 from kgneg.errors import UsageError, some
 from kgneg.graph import arrays, atomic
@@ -16,7 +15,8 @@ from kgneg.graph.arrays import Bools
 from kgneg.graph.facts import Triples
 from kgneg.inference.confidence.scorer import confidence
 from kgneg.inference.statements import NONE
-from kgneg.options import File, StudyOptions
+from kgneg.options import File, InferOptions
+from kgneg.outputs.rows import Rows
 from kgneg.sources import triples
 from kgneg.sources.inputs import Input
 from kgneg.sources.reading import Source
@@ -43,7 +43,7 @@ class Scores(Rows[Score]):
 def score(
     source: "Source | Sequence[Source]",
     statements: File | Iterable[tuple[str, str, str | None]],
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> Scores:
     """The confidence in negating each (entity, property, value): the same that `infer` gives.
 
@@ -60,7 +60,7 @@ def score(
         asked = _frame(statements)  # type: ignore[arg-type]
     study = Study.of(source, options)
     if file:
-        study.reading.further.append(file.origin())
+        study.reading.other_files.append(file.origin())
 
     facts = study.engine.facts
     found, is_true = _look_up(asked, study)
@@ -78,7 +78,7 @@ def score(
             property_label=facts.properties.table["label"].gather(found.property),
             value_label=labels.gather(found.value),
         )
-    return Scores(frame, study)
+    return Scores(frame, study.notes, study.inputs)
 
 
 def _frame(statements: Iterable[tuple[str, str, str | None]]) -> pl.DataFrame:

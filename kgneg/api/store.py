@@ -1,11 +1,11 @@
 """`Store`: facts and negations that last. Its imports are late, so that queries start fast."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.api.results import Results
 from kgneg.errors import UsageError, some, unknown
 from kgneg.graph.queries import Query
@@ -65,11 +65,19 @@ class Store:
         do that, give it the same `name` each time.
         """
         from kgneg.api.writing import writing
-        from kgneg.sources.reading import Reading
+        from kgneg.sources.reading import read
+        from kgneg.sources.settings import SourceSettings
 
         options = checks.read_options(options)
         with writing(self.folder, options.get("base_iri")) as change:
-            reading = Reading(source, options | {"base_iri": change.fixed_base_iri}, name=name)
+            reading = read(source, SourceSettings.of(options | {"base_iri": change.fixed_base_iri}))
+            if name:
+                if len(reading.sources) != 1:
+                    raise UsageError("--name is for one source at a time.")
+                origin = replace(
+                    reading.origins[0], name=name, stem=name, path=None, stored_as=None
+                )
+                reading = replace(reading, sources=[replace(reading.sources[0], origin=origin)])
             change.add_sources(reading, is_named=bool(name))
         return reading.notes + change.notes
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.api.plan import Plan
 from kgneg.errors import QueryError, SourceError, TooManyEntitiesError, UsageError, some
 from kgneg.graph import arrays, atomic, namespaces
@@ -21,8 +21,8 @@ from kgneg.graph.provenance import Origin
 from kgneg.graph.queries import Query
 from kgneg.inference.confidence.model import Coverage
 from kgneg.inference.engine import Engine
-from kgneg.options import DEFAULT_COMPLETENESS, File, Kind, StudyOptions, listed
-from kgneg.sources.parts import Focus
+from kgneg.options import DEFAULT_COMPLETENESS, File, InferOptions, Kind, listed
+from kgneg.sources.parsed import Focus
 from kgneg.sources.reading import Reading, Source
 from kgneg.text.layout import counted
 from kgneg.text.spelling import fold
@@ -70,7 +70,7 @@ class Study(Findings):
 
     @property
     def origins(self) -> list[Origin]:
-        return [part.origin for part in self.reading.parts]
+        return [part.origin for part in self.reading.sources]
 
     @property
     def notes(self) -> list[str]:
@@ -78,13 +78,13 @@ class Study(Findings):
 
     @property
     def inputs(self) -> list[Path]:
-        return [origin.path for origin in (*self.origins, *self.reading.further) if origin.path]
+        return [origin.path for origin in (*self.origins, *self.reading.other_files) if origin.path]
 
     @classmethod
     def of(
         cls,
         source: "Source | Sequence[Source]",
-        options: StudyOptions,
+        options: InferOptions,
         kind: Kind | Sequence[Kind] = "grounded",
         entities: str | Sequence[str] | None = None,
         select: File | None = None,
@@ -115,7 +115,7 @@ class Study(Findings):
     @classmethod
     def _of(cls, plan: Plan, kinds: list[Kind], focus: Focus) -> "Study":
         store, reading, options = plan.loaded.store, plan.reading, plan.options
-        if focus.describes_values and (cut := [p for p in reading.parts if p.kind == "excerpt"]):
+        if focus.describes_values and (cut := [p for p in reading.sources if p.kind == "excerpt"]):
             raise UsageError(
                 f"The store has only an excerpt of {cut[0].origin.name}, without the facts of "
                 "its values. For conditional negations, infer from that source itself."
@@ -200,8 +200,14 @@ def _facts(plan: Plan, stated: pl.DataFrame) -> tuple[Facts, Implications]:
         if chosen.is_empty():
             raise QueryError(f"{plan.own_candidates.name} selects nothing. Check its IRIs.")
         further = list(chosen["property"].unique())
-    implications = Implications(store, stated, further)
+    implications = Implications(
+        stated,
+        store.select(plan.implied, TRIPLE),
+        lambda some: store.select(Query.named("facts").bind("property", some), TRIPLE),
+        further,
+    )
     implied = implications.holders(stated if chosen is None else pl.concat([stated, chosen]))
+    implied = pl.concat([implied, *(each.cast(store.term_type) for each in plan.loaded.possible)])
     return Facts.of(plan.glossary, stated, implied, chosen), implications
 
 

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
-from kgneg import progress
-from kgneg.api import checks
+from kgneg import checks, progress
 from kgneg.api.merging import Merged
 from kgneg.errors import UsageError, some
 from kgneg.graph.iris import Minter
 from kgneg.options import DEFAULT_BASE_IRI, File
 from kgneg.outputs.publication import Publication
 from kgneg.sources import stored
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.reading import Reading
 from kgneg.store import folder, frames, indexing
 from kgneg.store.manifest import Manifest, StoredRun
@@ -42,7 +41,7 @@ class Change:
         self._before = Tables.read(before) if before else None
         self._sources = {each.id: each for each in self._manifest.sources}
         self._runs = list(self._manifest.runs)
-        self._parts: dict[str, Part] = {}
+        self._parts: dict[str, ParsedSource] = {}
         self._new_run: tuple[Publication, pl.DataFrame] | None = None
         self._retracting = False
         self.notes: list[str] = []
@@ -64,7 +63,7 @@ class Change:
             languages=reading.languages or self._manifest.languages,
         )
         ids = []
-        for part in reading.parts:
+        for part in reading.sources:
             known = list(self._sources.values())
             source = stored.record(part, self._draft.folder, known, is_named)
             if (old := self._sources.get(source.id)) and old.sha256 != source.sha256:
@@ -76,7 +75,7 @@ class Change:
                     f"Kept the facts of another source named {source.name}. "
                     "kgneg list and kgneg remove can take those out."
                 )
-            self._sources[source.id], self._parts[source.id] = source, part.in_frames()
+            self._sources[source.id], self._parts[source.id] = source, part
             ids.append(source.id)
         return ids
 
@@ -138,7 +137,7 @@ class Change:
                 "served or exported. See kgneg check."
             )
 
-    def _all_parts(self) -> list[Part]:
+    def _all_parts(self) -> list[ParsedSource]:
         state = self._draft.before
         return [
             self._parts[key] if key in self._parts or not state else stored.read(state, source)

@@ -109,7 +109,7 @@ comet_model = _flag("--model", "NAME", "A COMET model: a folder or a hub name.")
 relation = _flag(
     "--relation", "NAME", "xNeed, xEffect, xIntent or xReact; all by default.", multiple=True
 )()
-_ENCODING = _flag("--encoding", "NAME", "For text that is not UTF-8, UTF-16 or Windows-1252.")
+_ENCODING = _flag("--encoding", "NAME", "The text's encoding, in place of the detected one.")
 encoding = _ENCODING()
 decoding = _section(
     "Decoding",
@@ -231,7 +231,7 @@ tables = _section(
         type=choice(options.UnnamedRows),
     ),
     _flag("--header-row", "N", "The header's row, counted from 1.", type=int),
-    _flag("--sheet", "NAME", "A workbook's sheet.  [default: the largest]"),
+    _flag("--sheet", "NAME", "A sheet or table, in place of the largest.", multiple=True),
     _flag("--delimiter", "CHAR", "What separates the cells: a character, or tab."),
     _ENCODING,
 )

@@ -17,7 +17,7 @@ from kgneg.cluster.workers import Workers
 from kgneg.errors import SourceError, UsageError
 from kgneg.graph.provenance import Origin
 from kgneg.sources.inputs import Input
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.wikibase import json_layout, rdf_dump, statements
 from kgneg.sources.wikibase.json_dump import JsonDump
 from kgneg.sources.wikibase.spool import NO_TRIPLES, Spool
@@ -58,12 +58,12 @@ def deal(workers: Workers, job: Job, files: list[tuple[Input, str]]) -> Dealt:
     return dealt
 
 
-def part(job: Job, dealt: Dealt, number: int, notes: list[str]) -> list[Part]:
+def part(job: Job, dealt: Dealt, number: int, notes: list[str]) -> list[ParsedSource]:
     own, origin = buckets(number, dealt.parts), dealt.origins[0]
     rows, rules = job.scratch.receive("rows", own), job.scratch.get("whole", "schema")
-    shared = Part(origin, "rdf", {"rows": rules})
+    shared = ParsedSource(origin, "rdf", {"rows": rules})
     if dealt.kind == "rdf":
-        return [shared, Part(origin, "rdf", {"rows": rows})]
+        return [shared, ParsedSource(origin, "rdf", {"rows": rows})]
     if is_excerpt := dealt.kind == "excerpt":
         rules = pl.concat([rules, job.scratch.receive("background", own)])
     return [shared, job.wanted(notes).part(origin, rows, rules, is_excerpt)]

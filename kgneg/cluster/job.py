@@ -8,7 +8,7 @@ from kgneg.errors import UsageError
 from kgneg.graph import wikibase
 from kgneg.graph.iris import Minter
 from kgneg.graph.provenance import Origin
-from kgneg.options import DEFAULT_BASE_IRI, Kind, StudyOptions, listed
+from kgneg.options import DEFAULT_BASE_IRI, InferOptions, Kind, listed
 from kgneg.sources.wikibase.wanted import Wanted
 from kgneg.sources.wikibase.where import Where
 
@@ -16,7 +16,7 @@ from kgneg.sources.wikibase.where import Where
 @dataclass(frozen=True)
 class Job:
     scratch: Scratch
-    options: StudyOptions
+    options: InferOptions
     kinds: list[Kind]
     k: int
     min_confidence: float

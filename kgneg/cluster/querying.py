@@ -19,7 +19,7 @@ from kgneg.graph.queries import Query
 from kgneg.graph.terms import Terms, peer_parts
 from kgneg.graph.wikibase import UNKNOWN
 from kgneg.options import listed
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 
 STATED, IMPLIED, ASSERTED, MEMBER = range(4)
 """The `role` of a row."""
@@ -78,7 +78,7 @@ def query(job: Job, dealt: Dealt, outline: Outline, part: int) -> Queried:
     return Queried(count, len(facts.entities), bool(facts.nodes.table["label"].count()), notes)
 
 
-def _plan(job: Job, parts: list[Part]) -> Plan:
+def _plan(job: Job, parts: list[ParsedSource]) -> Plan:
     options = job.options.copy()
     options.pop("where", None)  # the parts have been read with these
     options.pop("wikibase", None)

@@ -8,7 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from kgneg.api import checks, study
+from kgneg import checks
+from kgneg.api import study
 from kgneg.api.negations import forms_of, run_of
 from kgneg.cluster import census, graphs, learning, numbering, querying, ranking, tables, writing
 from kgneg.cluster.job import Job, refusal
@@ -19,9 +20,9 @@ from kgneg.options import (
     DEFAULT_K,
     DEFAULT_MIN_CONFIDENCE,
     File,
+    InferOptions,
     Kind,
     Layout,
-    StudyOptions,
     listed,
 )
 from kgneg.sources import inputs
@@ -58,7 +59,7 @@ def infer(
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     kind: Kind | Sequence[Kind] = "grounded",
     drop_trivial: bool = False,
-    **options: Unpack[StudyOptions],
+    **options: Unpack[InferOptions],
 ) -> Written:
     """Gives the negations of `kgneg.infer`, with no process holding the whole graph.
 
@@ -120,7 +121,7 @@ def _run(
     return Written(folders, dealt.parts, sum(written), withheld, notes)
 
 
-def _refuse_uncovered(options: StudyOptions, kinds: list[Kind]) -> None:
+def _refuse_uncovered(options: InferOptions, kinds: list[Kind]) -> None:
     for name in _NOT_COVERED:
         if name in options:
             raise refusal("--" + name.removeprefix("entity_").replace("_", "-"))
@@ -147,7 +148,7 @@ def _extension(target: Path) -> str:
     return "".join(target.suffixes[-2 if target.suffix.lower() == ".gz" else -1 :])
 
 
-def _files(source: File | Sequence[File], options: StudyOptions) -> list[tuple[Input, str]]:
+def _files(source: File | Sequence[File], options: InferOptions) -> list[tuple[Input, str]]:
     paths: list[Path] = []
     for each in listed(source):
         if not isinstance(each, str | PathLike) or each == "-" or "://" in str(each):

@@ -7,7 +7,7 @@ from kgneg.graph import atomic, implication, rules
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import term
 from kgneg.sources.loading import load
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.wikibase import excerpt, statements
 from kgneg.sources.wikibase.validity import repaired
 
@@ -29,7 +29,7 @@ def gather(job: Job, dealt: Dealt) -> None:
     schema = _valid(every.filter(_IS_SCHEMA))
     is_link = _PROPERTY.is_in(implication.linking(rules.PropertyRules(schema), properties))
     links = _valid(every.filter(is_link))
-    store = load([Part(dealt.origins[0], "rdf", {"rows": schema})], job.minter).store
+    store = load([ParsedSource(dealt.origins[0], "rdf", {"rows": schema})], job.minter).store
     stated = links.cast(store.term_type)
     following = implication.Implications(store, stated).holders(stated.clear()).cast(pl.String)
     outside = pl.concat([links, following.filter(is_link)]).unique()
@@ -47,7 +47,7 @@ def gather(job: Job, dealt: Dealt) -> None:
         pl.concat([used.select(statements.triples(anything, _PROPERTY, anything)), called])
     )
     rows = statements.only_candidates(rows, schema)
-    scratch.keep("whole", "outline", [Part(dealt.origins[0], "rdf", {"rows": rows})])
+    scratch.keep("whole", "outline", [ParsedSource(dealt.origins[0], "rdf", {"rows": rows})])
 
 
 def _valid(triples: pl.LazyFrame) -> pl.DataFrame:

@@ -17,7 +17,7 @@ from kgneg.graph.provenance import Origin
 from kgneg.graph.rules import MAY_MEAN
 from kgneg.sources import inputs
 from kgneg.sources.inputs import Input
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.reading import grid_of
 from kgneg.sources.table import delimited, frames, unify
 from kgneg.sources.table.grid import Grid
@@ -80,14 +80,14 @@ def deal(workers: Workers, job: Job, files: list[tuple[Input, str]]) -> Dealt:
     return Dealt("table", job.parts_for(facts), origins, list(dict.fromkeys(chain(*notes))))
 
 
-def part(job: Job, dealt: Dealt, number: int, notes: list[str]) -> list[Part]:
+def part(job: Job, dealt: Dealt, number: int, notes: list[str]) -> list[ParsedSource]:
     rows = job.scratch.receive("rows", buckets(number, dealt.parts))
     named = rows.select("table", "row", "entity").unique(["table", "row"], maintain_order=True)
     chosen = unify.entity_names(named["entity"])
     if (respelled := named.with_columns(chosen=chosen).filter(pl.col("entity") != chosen)).height:
         spellings = respelled["entity", "chosen"].unique()
         rows = rows.with_columns(pl.col("entity").replace(*spellings))
-    return [Part(dealt.origins[0], "triples", {"rows": rows.select(TRIPLE)})]
+    return [ParsedSource(dealt.origins[0], "triples", {"rows": rows.select(TRIPLE)})]
 
 
 def _cut(job: Job, task: tuple[int, tuple[Input, str]]) -> _Cut:
@@ -184,7 +184,7 @@ def _unify(job: Job, tables: list[_Cut]) -> None:
     for table, own in zip(tables, columns, strict=True):
         few = scratch.get("values", table.number).unique("property").drop("column")
         frames_ = vars(Table(own, entity, few.with_columns(rows=pl.lit([0]))))
-        outline.append(Part(table.origin, "table", frames_))
+        outline.append(ParsedSource(table.origin, "table", frames_))
     scratch.keep("whole", "outline", outline)
 
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import polars as pl
 
-from kgneg.api import checks
-from kgneg.api.rows import Made, Rows
+from kgneg import checks
 from kgneg.comet import prompts
 from kgneg.comet.generators import Generator
 from kgneg.comet.graph import Commonsense
 from kgneg.datasets import fetch
 from kgneg.errors import UsageError, import_extra, some, unknown
 from kgneg.options import DEFAULT_K, RELATIONS, File, Relation, listed
+from kgneg.outputs.rows import Rows
 from kgneg.sources.atomic import MOST_CHARACTERS
 from kgneg.sources.inputs import Input
 from kgneg.text.layout import aligned
@@ -142,6 +142,4 @@ def generate(
         dict.fromkeys(q[0] for q, found in zip(questions, answers, strict=True) if not found)
     )
     notes = [f"Found no tails for {some(unanswered)}."] if unanswered else []
-    return Inferences(
-        pl.DataFrame(rows, Inference.__annotations__, orient="row"), Made(notes, inputs)
-    )
+    return Inferences(pl.DataFrame(rows, Inference.__annotations__, orient="row"), notes, inputs)

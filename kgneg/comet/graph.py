@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Unpack
 
 import pyoxigraph as ox
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.comet.generators import Consensus, are_segmented
 from kgneg.errors import SourceError
 from kgneg.graph import atomic as terms
@@ -23,8 +23,8 @@ from kgneg.outputs import serializers, targets
 from kgneg.sources import atomic
 from kgneg.sources.atomic import GENERATED, STATED, Event
 from kgneg.sources.inputs import RDF_SYNTAXES, Input
-from kgneg.sources.loading import load
-from kgneg.sources.parts import Part
+from kgneg.sources.loading import whole_store
+from kgneg.sources.parsed import ParsedSource
 from kgneg.text import japanese
 from kgneg.text.layout import aligned
 
@@ -65,11 +65,11 @@ class Commonsense:
             ]
             return cls(events, [file.path for file in files if file.path])
 
-        from kgneg.sources.reading import Reading
+        from kgneg.sources.reading import read
+        from kgneg.sources.settings import SourceSettings
 
-        reading = Reading(given, options)
-        inputs = [part.origin.path for part in reading.parts if part.origin.path]
-        return cls(_from_rdf(reading.parts, reading.minter), inputs)
+        reading = read(given, SourceSettings.of(options))
+        return cls(_from_rdf(reading.sources, reading.minter), reading.inputs)
 
     def __repr__(self) -> str:
         found = self.to_dict()
@@ -144,8 +144,8 @@ class Commonsense:
         if form == "jsonl":
             atomic.write(self.events, file)
         else:
-            part = Part(Origin("graph", "graph", ""), "atomic", atomic.frames(self.events))
-            store, syntax = load([part], minter).store, ox.RdfFormat.from_extension(form)
+            part = ParsedSource(Origin("graph", "graph", ""), "atomic", atomic.frames(self.events))
+            store, syntax = whole_store([part], minter), ox.RdfFormat.from_extension(form)
             assert syntax is not None
             serializers.write_triples(store.in_order(), file, syntax, store.prefixes)
 
@@ -163,8 +163,8 @@ def _is_json_lines(source: object) -> bool:
     )
 
 
-def _from_rdf(parts: list[Part], minter: Minter) -> list[Event]:
-    store = load(parts, minter).store
+def _from_rdf(parts: list[ParsedSource], minter: Minter) -> list[Event]:
+    store = whole_store(parts, minter)
     answer = store.select(Query.named("commonsense"), ("event", "relation", "tail"))
     found = Glossary.of([], None, {}).terms(answer["event"], answer["tail"])
     event, tail = (

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from kgneg import progress
-from kgneg.api import checks
+from kgneg import checks, progress
 from kgneg.comet import prompts
 from kgneg.comet.generation import MOST_TAILS, neural, relations_named
 from kgneg.comet.graph import FORMATS, Commonsense

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.comet.generation import neural
 from kgneg.comet.graph import Commonsense
 from kgneg.errors import SourceError, UsageError

@@ -49,6 +49,9 @@ class Triples:
         return arrays.find(arrays.distinct(keys[len(self) :]), keys[: len(self)]) >= 0
 
 
+NO_TRIPLES = Triples(*[np.arange(0)] * 3)
+
+
 @dataclass(frozen=True)
 class Facts:
     nodes: Terms
@@ -63,6 +66,12 @@ class Facts:
     """The nodes that can be peers and can be described, in order."""
     asserted: Triples
     """The cells that the source says are empty. Their `value` means nothing."""
+    reference: Triples = NO_TRIPLES
+    """What a second source says of these entities. A value that only it has is -1."""
+    descriptions: pl.DataFrame | None = None
+    """Prose about entities: each `text`, beside the number of the `node` that it describes."""
+    best_rank_only: tuple[int, ...] = ()
+    """The properties whose outranked values the source hides, as a truthy dump does."""
 
     @classmethod
     def of(

@@ -1,20 +1,14 @@
 """What follows from the facts, with every rule combined with every other. Cycles are safe."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import polars as pl
 
-from kgneg.graph import atomic, wikibase
-from kgneg.graph.memory import TRIPLE, MemoryStore
-from kgneg.graph.queries import Query
+from kgneg.graph import wikibase
+from kgneg.graph.memory import TRIPLE
 from kgneg.graph.rules import CLASS_LINKS, MAY_MEAN, SAME_AS, PropertyRules
 
 _STATEMENT = ["property", "value"]
-
-
-def linking(rules: PropertyRules, properties: Collection[str]) -> list[str]:
-    """The properties whose triples carry a fact over to another value or entity."""
-    return sorted({MAY_MEAN, *(name for name, _ in rules.sources(_chains(rules, properties)))})
 
 
 def _chains(rules: PropertyRules, properties: Collection[str]) -> set[str]:
@@ -24,48 +18,42 @@ def _chains(rules: PropertyRules, properties: Collection[str]) -> set[str]:
 class Implications:
     def __init__(
         self,
-        store: MemoryStore,
         stated: pl.DataFrame,
+        links: pl.DataFrame,
+        triples_with: Callable[[list[str]], pl.DataFrame],
         also: Collection[str] = (),
-        outside: pl.DataFrame | None = None,
     ) -> None:
-        """`also` are properties that matter, beside those of the `stated` triples.
+        """`stated` and `links` are the answers to candidates.rq and implied.rq.
 
-        `outside` has the `linking` triples of a larger graph. They carry facts, and give none.
+        `triples_with` fetches all triples of some properties. `also` are properties that matter,
+        beside those of the `stated` triples.
         """
-        self.links = store.select(Query.named("implied"), TRIPLE)
-        self._stated, self._rules = stated, PropertyRules(self.links)
-        self._outside = stated.clear() if outside is None else outside.cast(store.term_type)
+        self.links, self._stated, self._rules = links, stated, PropertyRules(links)
         have = set(stated["property"].unique())
-        is_commonsense = not have.isdisjoint(atomic.TERMS.values())
-        self._paraphrased = atomic.paraphrased(store, stated) if is_commonsense else stated.clear()
         self._properties = have | set(also)
-        self._chains = _chains(self._rules, {*have, *self._outside["property"].unique()})
+        self._chains = _chains(self._rules, have)
 
         sources = {name for name, _ in self._rules.sources(self._properties | self._chains)}
         self._further = self.links
         if lacking := sorted(name for name in sources - have - {*CLASS_LINKS} if name[0] == "<"):
-            rest = store.select(Query.named("facts").bind("property", lacking), TRIPLE)
+            rest = triples_with(lacking)
             self._further = pl.concat([self.links, rest])
 
     def holders(self, statements: pl.DataFrame) -> pl.DataFrame:
         """The implied triples. Of the many that chains give, only those of these statements."""
         wanted = statements.select(_STATEMENT).cast(self._stated["value"].dtype)
-        return pl.concat([self._closed(wanted, None), self._paraphrased])
+        return self._closed(wanted, None)
 
     def about(self, entities: pl.Series) -> pl.DataFrame:
         """All implied triples of some entities."""
         chosen = entities.cast(self._stated["entity"].dtype).implode()
-        return pl.concat(
-            [self._closed(None, chosen), self._paraphrased.filter(pl.col("entity").is_in(chosen))]
-        )
+        return self._closed(None, chosen)
 
     def _closed(self, wanted: pl.DataFrame | None, entities: pl.Series | None) -> pl.DataFrame:
-        outside = self._outside
-        if self._further.is_empty() and outside.is_empty() and not self._chains & self._properties:
+        if self._further.is_empty() and not self._chains & self._properties:
             return self._further
         known = pl.concat([self._stated, self._further])
-        readings = pl.concat([self.links, outside]).filter(property=MAY_MEAN)
+        readings = self.links.filter(property=MAY_MEAN)
         readings = readings.select(value="entity", next="value")
         known = pl.concat([known, _moved(known, "value", readings)])
         rewrites = self._rewrites()
@@ -75,14 +63,14 @@ class Implications:
         new = known
         while True:
             while not new.is_empty():
-                twins = pl.concat([known, outside]).filter(property=SAME_AS)
+                twins = known.filter(property=SAME_AS)
                 twins = twins.select("entity", next="value")
                 found = [_rewritten(new, rewrites), _moved(known, "entity", twins)]
                 new = pl.concat(found).unique().join(known, on=TRIPLE, how="anti")
                 known = pl.concat([known, new])
             facts = known.filter(pl.col("property").is_in(list(self._properties)) | can_reverse)
             facts = facts.filter(~pl.col("property").is_in(CLASS_LINKS))
-            steps = pl.concat([known, outside]).filter(pl.col("property").is_in(list(self._chains)))
+            steps = known.filter(pl.col("property").is_in(list(self._chains)))
             onward = _reach(facts["value"].unique(), steps.select(value="entity", next="value"))
             # A reversed triple is about another entity, so no chain of those may be skipped.
             new = _moved(facts.filter(can_reverse), "value", onward)

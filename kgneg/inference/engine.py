@@ -11,10 +11,10 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.graph.facts import Facts, Memberships
 from kgneg.inference.asserted import with_asserted
-from kgneg.inference.confidence.linked import LinkedGapModel, Links
+from kgneg.inference.confidence.fitting import fit
+from kgneg.inference.confidence.linked import Links
 from kgneg.inference.confidence.model import Coverage, GapModel
 from kgneg.inference.confidence.profiles import Profiles
-from kgneg.inference.confidence.sampled import SampledGapModel
 from kgneg.inference.confidence.scorer import Scorer
 from kgneg.inference.peers.best import BestGroup
 from kgneg.inference.peers.embedded import Embedded
@@ -27,7 +27,7 @@ from kgneg.inference.peers.shared import SharedValue
 from kgneg.inference.peers.similar import Similar
 from kgneg.inference.ranking import Filter, Ranker, Ranking
 from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, Statements
-from kgneg.options import Kind, StudyOptions
+from kgneg.options import InferOptions, Kind
 
 NEIGHBOURS, PREDECESSORS = 30, 100
 SINGLE_VALUED = 0.98
@@ -41,7 +41,7 @@ _GAP_CANDIDATES_AT_ONCE = 4_000_000
 class Engine:
     facts: Facts
     memberships: Memberships | None
-    options: StudyOptions
+    options: InferOptions
     kinds: Collection[Kind]
     coverage: Coverage
     links: Links | None = None
@@ -56,11 +56,7 @@ class Engine:
 
     @cached_property
     def model(self) -> GapModel:
-        if self.links and self.coverage.completeness < 1:
-            return LinkedGapModel(self.profiles, self.coverage, self.links)
-        if self.coverage.has_sampled_cells:
-            return SampledGapModel(self.profiles, self.coverage, self.facts)
-        return GapModel(self.profiles, self.coverage)
+        return fit(self.facts, self.profiles, self.coverage, self.links)
 
     @cached_property
     def scorer(self) -> Scorer:

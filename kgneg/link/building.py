@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Unpack, get_args
 
 import numpy as np
 
-from kgneg import progress
-from kgneg.api import checks
+from kgneg import checks, progress
 from kgneg.link import archive
 from kgneg.link.core.compiled import Array
 from kgneg.link.core.graph import Graph

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.errors import SourceError
 from kgneg.graph.namespaces import NAMESPACES
 from kgneg.graph.terms import Terms
 from kgneg.link.core.compiled import Array
-from kgneg.options import ReadOptions, StudyOptions, listed
+from kgneg.options import ReadOptions, listed
 from kgneg.sources import splits, triples
 from kgneg.sources.inputs import Input
 from kgneg.sources.triples import COLUMNS
@@ -62,10 +62,9 @@ class Dataset:
         if is_folder and (files := splits.files(Path(given[0]))):
             return cls._of_folder(Path(given[0]), files, seed, options)
 
-        from kgneg.api.study import Study
+        from kgneg.pipeline.run import read_facts
 
-        study = Study.of(source, cast("StudyOptions", options))
-        facts = study.engine.facts
+        facts, reading = read_facts(source, options)
         stated = facts.stated[
             facts.nodes.is_named[facts.stated.entity] & facts.nodes.is_named[facts.stated.value]
         ]
@@ -75,7 +74,7 @@ class Dataset:
         )
         labels = pl.concat(table.select("name", "label").drop_nulls() for table in tables[:2])
         train, valid, test = _split(rows, 2, seed)
-        return cls(train, valid, test, labels, True, study.inputs, study.notes)
+        return cls(train, valid, test, labels, True, reading.inputs, reading.notes)
 
     @classmethod
     def _of_folder(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.errors import SourceError
 from kgneg.link import ranking
 from kgneg.link.core.compiled import Array

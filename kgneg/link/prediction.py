@@ -8,14 +8,14 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
-from kgneg.api.rows import Made, Rows
+from kgneg import checks
 from kgneg.errors import SourceError, UsageError
 from kgneg.graph import arrays
 from kgneg.link import ranking, reasons
 from kgneg.link.core.compiled import Array
 from kgneg.link.model import LinkModel, load
 from kgneg.options import DEFAULT_ANSWERS, File
+from kgneg.outputs.rows import Rows
 from kgneg.sources import triples
 from kgneg.sources.inputs import Input
 from kgneg.text.layout import aligned
@@ -107,7 +107,7 @@ def predict(
         frame = frame.with_columns(
             paths=pl.Series(["; ".join(each) or None for each in lines], dtype=pl.String)
         )
-    return Predictions(frame, Made([], [path for path in (model.path, file and file.path) if path]))
+    return Predictions(frame, inputs=[path for path in (model.path, file and file.path) if path])
 
 
 def _queries(given: Input | Iterable[Sequence[str | None]]) -> pl.DataFrame:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 import polars as pl
 
-from kgneg.api import checks
-from kgneg.api.rows import Rows
+from kgneg import checks
 from kgneg.graph import arrays
 from kgneg.link.core import pcra
 from kgneg.link.core.compiled import Array
@@ -17,6 +16,7 @@ from kgneg.link.core.graph import Graph, span
 from kgneg.link.core.precision import Precisions
 from kgneg.link.dataset import Dataset, Vocabulary
 from kgneg.options import ReadOptions
+from kgneg.outputs.rows import Rows
 from kgneg.text.layout import aligned
 
 if TYPE_CHECKING:

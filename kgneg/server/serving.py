@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kgneg.api import checks
+from kgneg import checks
 from kgneg.api.negations import infer
 from kgneg.errors import KgnegError, UsageError, import_extra, some
 from kgneg.options import DEFAULT_HOST, DEFAULT_PORT, Limits, listed

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 
 import polars as pl
 
@@ -10,7 +12,7 @@ from kgneg.graph import wikibase
 from kgneg.graph.iris import is_iri
 from kgneg.graph.namespaces import NAMESPACES, term
 from kgneg.sources.inputs import Input
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.table import columns
 from kgneg.text.spelling import fold
 
@@ -47,7 +49,7 @@ def terms_of(names: pl.Series, base: str, are_properties: bool = False) -> pl.Se
     return terms.replace(dict.fromkeys(invalid)) if invalid else terms
 
 
-def entities_of(parts: Sequence[Part], base: str) -> list[str]:
+def entities_of(parts: Sequence[ParsedSource], base: str) -> list[str]:
     names = [
         part.frames["entities" if part.kind == "table" else "rows"]["entity"]
         for part in parts
@@ -81,26 +83,29 @@ def read_mapping(file: Input, encoding: str | None, base: str) -> dict[str, str]
     return mapping
 
 
-def mapped(parts: Sequence[Part], mapping: dict[str, str]) -> None:
-    """Gives each table's `columns` the `term` of each column that the mapping names."""
-    tables = [part.frames for part in parts if part.kind == "table"]
+def mapped(sources: Sequence[ParsedSource], mapping: dict[str, str]) -> list[ParsedSource]:
+    """The sources, where each table's `columns` has the `term` that the mapping gives each."""
+    tables = [source.frames["columns"] for source in sources if source.kind == "table"]
     if not tables:
         raise UsageError("--mapping is for tables. Give one with it.")
-    every = pl.concat(frames["columns"] for frames in tables)
+    every = pl.concat(tables)
     headers = [*every["header"], *every["property"].fill_null("")]
-    terms: list[str | None] = [None] * every.height
-    for name, property_ in mapping.items():
-        for number in columns.find(name, headers):
-            terms[number % every.height] = property_
-    for frames in tables:
-        count = frames["columns"].height
-        frames["columns"] = frames["columns"].with_columns(
-            term=pl.Series(terms[:count], dtype=pl.String)
-        )
-        del terms[:count]
+    terms = {
+        number % every.height: property_
+        for name, property_ in mapping.items()
+        for number in columns.find(name, headers)
+    }
+    numbers = count()
+
+    def with_terms(source: ParsedSource) -> ParsedSource:
+        own = source.frames["columns"]
+        term = pl.Series([terms.get(next(numbers)) for _ in range(own.height)], dtype=pl.String)
+        return replace(source, frames=source.frames | {"columns": own.with_columns(term=term)})
+
+    return [with_terms(source) if source.kind == "table" else source for source in sources]
 
 
-def labelled(parts: Sequence[Part]) -> pl.DataFrame:
+def labelled(parts: Sequence[ParsedSource]) -> pl.DataFrame:
     """Each `term` in the Wikibase parts, beside the folded `key` of its label."""
     frames = [
         rows for part in parts if part.kind in ("rdf", "excerpt") for rows in part.frames.values()

@@ -15,7 +15,7 @@ from kgneg.graph.iris import Minter, string_literal
 from kgneg.graph.memory import TRIPLE, MemoryStore
 from kgneg.graph.namespaces import prefixes_under, term
 from kgneg.sources import joining
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.table import unify
 from kgneg.sources.table.reader import Table
 from kgneg.text.spelling import fold, folded
@@ -32,17 +32,22 @@ class Loaded:
     """The `name` behind each `term` that kgneg made."""
     columns: list[tuple[str, str | None, str | None]] = field(default_factory=list)
     """The name of each table column, and its property's name and term."""
+    possible: list[pl.DataFrame] = field(default_factory=list)
     background: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     """The terms of which the store has only some facts. They are not entities."""
 
 
-def load(parts: Sequence[Part], minter: Minter, labels: bool = True) -> Loaded:
+def load(parts: Sequence[ParsedSource], minter: Minter, labels: bool = True) -> Loaded:
     """A table's labels are its names. They can be left out of a store that nobody will ask."""
     return _Loader(parts, minter, labels).loaded
 
 
+def whole_store(parts: Sequence[ParsedSource], minter: Minter) -> MemoryStore:
+    return load(parts, minter).store
+
+
 class _Loader:
-    def __init__(self, parts: Sequence[Part], minter: Minter, labels: bool) -> None:
+    def __init__(self, parts: Sequence[ParsedSource], minter: Minter, labels: bool) -> None:
         self._parts, self._minter, self._store = parts, minter, MemoryStore()
         self._store.prefixes |= prefixes_under(minter.base)
         self._base = next((part.wikibase for part in parts if part.wikibase), None)
@@ -51,9 +56,7 @@ class _Loader:
         self.loaded = Loaded(self._store, minter, has_graph)
 
         for part in parts:
-            if part.stream:
-                part.stream(self._store)
-            elif part.kind == "triples":
+            if part.kind == "triples":
                 self._add_facts(part.frames["rows"], {})
             elif part.kind == "atomic":
                 self._add_commonsense(**part.frames)
@@ -86,6 +89,10 @@ class _Loader:
         made = self.loaded.names[-1]
         if labels:
             self._store.add(made, pl.col("term"), _LABEL, string_literal(pl.col("name")))
+        terms = pl.col("property").replace_strict(properties, return_dtype=pl.String)
+        self.loaded.possible.append(
+            named.possible.select(entity=node("entity"), property=terms, value=node("value"))
+        )
         self._store.add(named.alternatives, node("value"), _MAY_MEAN, node("other"))
         if self._base:
             # A cell that says "writer" may well mean the KB's item with that label.

@@ -1,24 +1,29 @@
 """RDF files and rdflib graphs."""
 
-import codecs
-from typing import IO, TYPE_CHECKING, cast
+import io
+from typing import TYPE_CHECKING, cast
 
-import pyoxigraph as ox
+import polars as pl
 
-from kgneg import memory, progress
+from kgneg import progress
 from kgneg.errors import SourceError
-from kgneg.graph.memory import MemoryStore
 from kgneg.sources.inputs import Input
+from kgneg.sources.parsed import ParsedSource
+from kgneg.sources.wikibase import rdf_dump
+from kgneg.text.terminal import printable
 
 if TYPE_CHECKING:
     import rdflib
 
-_WATCHED_EVERY = 4 << 20
 
-
-def load_file(file: Input, extension: str, base_iri: str, store: MemoryStore) -> None:
-    with file.explained(), file.open() as stream:
-        _load(store, stream, extension, base_iri)
+def read(file: Input, extension: str, base_iri: str) -> ParsedSource:
+    """The file's triples, with each literal as the file writes it."""
+    origin, blocks = file.origin(), list[pl.DataFrame]()
+    with file.explained(), file.open() as raw, progress.step(f"Reading {printable(file.name)}"):
+        stream = io.BufferedReader(cast("io.RawIOBase", raw))
+        rdf_dump.in_frames(stream, extension, base_iri, blocks.append, lenient=False)
+    rows = rdf_dump.in_document(pl.concat(blocks), f"f{origin.sha256[:8]}")
+    return ParsedSource(origin, "rdf", {"rows": rows})
 
 
 def of_graph(graph: "rdflib.Graph") -> Input:
@@ -27,31 +32,3 @@ def of_graph(graph: "rdflib.Graph") -> Input:
     except Exception as error:  # rdflib raises a bare Exception for an invalid IRI
         raise SourceError(f"Cannot read the rdflib graph: {error}") from error
     return Input(None, b"\n".join(sorted(data.splitlines())))
-
-
-def _load(store: MemoryStore, file: IO[bytes], extension: str, base_iri: str) -> None:
-    syntax = ox.RdfFormat.from_extension(extension)
-    assert syntax is not None
-    try:
-        with progress.step("Loading", "bytes") as advance:
-            store.load(cast("IO[bytes]", _Watched(file, advance)), syntax, base_iri)
-    except (SyntaxError, ValueError) as error:
-        cause = " ".join(str(error).split())[:300]
-        raise SourceError(
-            f"it is not valid {syntax.name}. {cause}. Fix that, or check its extension."
-        ) from error
-
-
-class _Watched:
-    """A file that reports progress, minds the memory, and drops a byte-order mark for Oxigraph."""
-
-    def __init__(self, file: IO[bytes], advance: progress.Advance) -> None:
-        self._file, self._advance, self._read = file, advance, 0
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read(size)
-        self._advance(len(data))
-        before, self._read = self._read, self._read + len(data)
-        if self._read // _WATCHED_EVERY > before // _WATCHED_EVERY:
-            memory.watch()
-        return data if before else data.removeprefix(codecs.BOM_UTF8)

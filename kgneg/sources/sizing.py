@@ -1,7 +1,6 @@
 """How many facts a large file holds at the least, judged by its start."""
 
 import io
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,9 +9,10 @@ import pyoxigraph as ox
 
 from kgneg import memory
 from kgneg.errors import KgnegError
-from kgneg.options import ReadOptions
 from kgneg.sources import inputs
+from kgneg.sources.files import format_of
 from kgneg.sources.inputs import Input
+from kgneg.sources.settings import SourceSettings
 from kgneg.sources.table import delimited, frames, reader
 from kgneg.sources.table.grid import Grid
 
@@ -24,15 +24,17 @@ _CANDIDATES = 0.3
 """Most of a Wikibase's statements may be identifiers, which are dropped."""
 
 
-def require_room(paths: list[Path], form_of: Callable[[Input], str], options: ReadOptions) -> None:
+def require_room(paths: list[Path], settings: SourceSettings) -> None:
     files = {Input(path): path.stat().st_size for path in paths}
     unpacked = (size * (1 if file.is_plain else _PACKING) for file, size in files.items())
     if sum(unpacked) > memory.most_facts():  # no fact takes less than a byte
         large = [file for file, size in files.items() if size > 2 * _SAMPLE_BYTES]
-        memory.require(sum(facts_in(file, form_of(file), options) for file in large))
+        memory.require(
+            sum(facts_in(file, format_of(file, settings.format), settings) for file in large)
+        )
 
 
-def facts_in(file: Input, form: str, options: ReadOptions) -> float:
+def facts_in(file: Input, form: str, settings: SourceSettings) -> float:
     """0 if its start does not tell."""
     with suppress(KgnegError), file.explained():  # the real reading will name the cause
         if form == "parquet" and file.is_plain:
@@ -40,19 +42,19 @@ def facts_in(file: Input, form: str, options: ReadOptions) -> float:
                 table = pl.scan_parquet(str(file.path), glob=False)
                 start, rows = table.head(_SAMPLE_ROWS).collect(), table.select(pl.len()).collect()
             samples = int(rows.item()) / _SAMPLE_ROWS
-            return _UNEVEN * _in_table(frames.read_polars(start), options) * samples
+            return _UNEVEN * _in_table(frames.read_polars(start), settings) * samples
         sample, samples = file.start(_SAMPLE_BYTES)
-        return _UNEVEN * _in_sample(sample.rpartition(b"\n")[0], form, options) * samples
+        return _UNEVEN * _in_sample(sample.rpartition(b"\n")[0], form, settings) * samples
     return 0
 
 
-def _in_sample(sample: bytes, form: str, options: ReadOptions) -> float:
+def _in_sample(sample: bytes, form: str, settings: SourceSettings) -> float:
     if form in inputs.TEXT_TABLES:
-        text = Input(None, sample).text(options.get("encoding"))
-        return _in_table(delimited.read(text, options.get("delimiter")), options)
+        text = Input(None, sample).text(settings.encoding)
+        return _in_table(delimited.read(text, settings.table.delimiter), settings)
     if form == "triples":
         return sample.count(b"\n")
-    if options.get("where"):
+    if settings.where:
         return 0
     if claims := sample.count(b'"mainsnak"') + sample.count(b"/prop/direct/"):
         return _CANDIDATES * claims
@@ -64,5 +66,5 @@ def _in_sample(sample: bytes, form: str, options: ReadOptions) -> float:
     return count
 
 
-def _in_table(grid: Grid, options: ReadOptions) -> int:
-    return int(reader.read(grid, options, []).values["count"].sum())
+def _in_table(grid: Grid, settings: SourceSettings) -> int:
+    return int(reader.read(grid, settings.table, []).values["count"].sum())

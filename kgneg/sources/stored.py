@@ -7,21 +7,23 @@ from pathlib import Path
 from typing import Any, cast
 
 from kgneg.graph.provenance import Origin
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.store import frames
 from kgneg.store.folder import State
 from kgneg.store.manifest import StoredSource
 
 
-def read(state: State, source: StoredSource) -> Part:
+def read(state: State, source: StoredSource) -> ParsedSource:
     path = Path(source.path) if source.path else None
     stem = source.name.partition(".")[0]
     origin = Origin(source.name, stem, source.sha256, path, source.portion, source.id)
     kept = frames.read(state.path / "sources" / source.id)
-    return Part(origin, cast("Any", source.kind), kept, wikibase=source.wikibase)
+    return ParsedSource(origin, cast("Any", source.kind), kept, wikibase=source.wikibase)
 
 
-def record(part: Part, folder: Path, known: list[StoredSource], is_named: bool) -> StoredSource:
+def record(
+    part: ParsedSource, folder: Path, known: list[StoredSource], is_named: bool
+) -> StoredSource:
     """The record of a part. It has the id of the known source that the part is a version of.
 
     That is the source with the same path, URL or bytes, or with the name that a user gave both.

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 import pyoxigraph as ox
@@ -16,11 +16,11 @@ from kgneg.graph.namespaces import NAMESPACES, term
 from kgneg.graph.provenance import Origin
 from kgneg.graph.queries import Query
 from kgneg.graph.terms import Terms, peer_parts
-from kgneg.options import DEFAULT_MAX_ENTITIES, StudyOptions, listed
 from kgneg.sources.endpoint.answers import Endpoint, TooManyError
 from kgneg.sources.endpoint.client import Client
 from kgneg.sources.endpoint.knowledge import TEXTS, Remote, holding, union, values
-from kgneg.sources.parts import Focus, Part
+from kgneg.sources.parsed import Focus, ParsedSource
+from kgneg.sources.settings import SourceSettings
 from kgneg.sources.wikibase import excerpt
 from kgneg.sources.wikibase.statements import LABEL
 from kgneg.sources.wikibase.wanted import Wanted
@@ -45,27 +45,26 @@ _PROLOGUE = re.compile(r"(?:\s+|#.*|(?:PREFIX\s+[^\s:]*:|BASE)\s*<[^>]*>)*", re.
 
 @dataclass(frozen=True)
 class Gathered:
-    part: Part
+    part: ParsedSource
     selected: list[str] | None
     """The terms that the user's query selects."""
     has_everyone: bool
 
 
 class Gathering:
-    def __init__(self, url: str, options: StudyOptions, wanted: Wanted, focus: Focus) -> None:
-        self._options, self._wanted, self._focus = options, wanted, focus
-        self._client = Client(url, options.get("cache"))
+    def __init__(self, url: str, settings: SourceSettings, wanted: Wanted, focus: Focus) -> None:
+        self._wanted, self._focus, self._notes = wanted, focus, list[str]()
+        self._client = Client(url, settings.cache)
         self._endpoint = Endpoint(self._client)
         self._remote = Remote(self._endpoint, wanted.languages, wanted.base)
-        self._most = options.get("max_entities") or DEFAULT_MAX_ENTITIES
+        self._most = settings.max_entities
 
     def gather(self) -> Gathered:
-        focus, wanted, options = self._focus, self._wanted, self._options
+        focus, wanted = self._focus, self._wanted
         selected = self._selected(focus.select) if focus.select else None
-        is_local = options.get("peers_query") or options.get("candidates_query") or wanted.also
-        can_narrow = not (is_local or focus.needs_everyone) and (focus.entities or selected)
+        can_narrow = not (wanted.also or focus.needs_everyone) and (focus.entities or selected)
         # A few entities' peers are quicker to fetch than even a small KB.
-        prefers_peers = can_narrow and not selected and listed(options.get("peer_by"))
+        prefers_peers = can_narrow and not selected and focus.peer_by
 
         facts = self._with_peers(selected) if prefers_peers else None
         has_everyone = False
@@ -76,7 +75,7 @@ class Gathering:
             facts = self._with_peers(selected)
         if facts is None and wanted.also and not wanted.where:
             facts, has_everyone = self._facts(wanted.also), True
-            wanted.notes.append(f"Fetched only the table's entities from {self._client.name}.")
+            self._notes.append(f"Fetched only the table's entities from {self._client.name}.")
         if facts is None:
             raise TooManyEntitiesError(
                 f"This run needs every entity of {self._client.name}, and it has over "
@@ -86,7 +85,7 @@ class Gathering:
 
         rest = excerpt.background(self._remote, facts, wanted.describes_values)
         requests = counted(self._client.requests, "request")
-        wanted.notes.append(f"Asked {self._client.name} in {requests}.")
+        self._notes.append(f"Asked {self._client.name} in {requests}.")
         scope = [
             str(wanted.where or ""),
             *([] if has_everyone else [*focus.entities, *(selected or ())][:20]),
@@ -97,7 +96,8 @@ class Gathering:
             _checksum(facts, rest),
             portion=" ".join(scope).strip() or None,
         )
-        return Gathered(wanted.part(origin, facts, rest, is_excerpt=True), selected, has_everyone)
+        part = wanted.part(origin, facts, rest, is_excerpt=True)
+        return Gathered(replace(part, notes=[*self._notes, *part.notes]), selected, has_everyone)
 
     def _facts(self, entities: Sequence[str]) -> pl.DataFrame:
         facts = self._remote.around(pl.Series(sorted(set(entities)), dtype=pl.String), None)
@@ -159,7 +159,7 @@ class Gathering:
         described = set(own["entity"])
         if not all(described.intersection(found) for found in named):
             return None
-        mode = self._options.get("peer_mode")
+        mode = self._focus.peer_mode
         peers = self._alike(own) if mode in ("similar", "embedding") else self._sharing(chosen, own)
         if peers is None:
             return None
@@ -179,8 +179,8 @@ class Gathering:
 
     def _sharing(self, chosen: list[str], own: pl.DataFrame) -> list[str] | None:
         """A superset of each chosen entity's group. Inference then forms the groups as usual."""
-        mode, patterns = self._options.get("peer_mode"), []
-        for number, given in enumerate(listed(self._options.get("peer_by"))):
+        mode, patterns = self._focus.peer_mode, []
+        for number, given in enumerate(self._focus.peer_by):
             if not (found := self._peer_terms(str(given), own)):
                 return None
             property_, value = found
@@ -251,7 +251,7 @@ class Gathering:
             .filter(pl.col("holders") <= _RARE)
         )
         scores = rare.group_by("entity").agg(score=(_POOL / pl.col("holders")).log().sum().round(6))
-        self._wanted.notes.append(
+        self._notes.append(
             "The KB is too large to fetch, so similar peers are among the "
             f"{min(scores.height, _POOL):,} entities that share the most rare statements."
         )

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kgneg.options import DateOrder, ReadOptions
+from kgneg.options import DateOrder
+from kgneg.sources.settings import TableSettings
 from kgneg.text import dates, numbers, spelling
 from kgneg.text.typed import may_be_typed
 
@@ -26,10 +27,10 @@ def plain(text: pl.Expr, keep_case: bool) -> pl.Expr:
 
 
 def add_keys(
-    values: pl.DataFrame, options: ReadOptions, names: list[str], notes: list[str]
+    values: pl.DataFrame, settings: TableSettings, names: list[str], notes: list[str]
 ) -> pl.DataFrame:
     """To each `column`'s `text`, adds its `key` and the `readings` of an ambiguous one."""
-    key = plain(pl.col("text"), bool(options.get("keep_case")))
+    key = plain(pl.col("text"), bool(settings.keep_case))
     distinct = values.select("column", "text").unique().with_columns(key=key)
 
     typed = distinct.filter(may_be_typed(pl.col("key")))
@@ -39,8 +40,8 @@ def add_keys(
         texts = part["key"].to_list()
         decimals = typed.filter(pl.col("key").str.contains("[.,]"), column=column)["key"]
         conventions = _Conventions(
-            options.get("decimal_mark") or numbers.decimal_mark(_spread(decimals)),
-            options.get("date_order") or dates.day_month_order(texts),
+            settings.decimal_mark or numbers.decimal_mark(_spread(decimals)),
+            settings.date_order or dates.day_month_order(texts),
         )
         parsed += [_meaning(text, conventions) for text in texts]
         if conventions.date_order is None and (doubtful := _swappable(texts)):

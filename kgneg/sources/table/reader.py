@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from kgneg.errors import SourceError, UsageError, some
-from kgneg.options import ReadOptions, listed
+from kgneg.options import listed
+from kgneg.sources.settings import TableSettings
 from kgneg.sources.table import columns, layout, lists, meanings, missing
 from kgneg.sources.table.grid import Grid
 from kgneg.sources.table.lists import Splitting
@@ -27,8 +28,8 @@ class Table:
     """`property`, `text`, `key`, `readings`, `count`, `rows`, `surely_whole`, `keep_case`."""
 
 
-def read(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
-    reader = Reader(grid, options, notes)
+def read(grid: Grid, settings: TableSettings, notes: list[str]) -> Table:
+    reader = Reader(grid, settings, notes)
     named, spellings = reader.spellings(grid.cells, notes)
     conventions = reader.conventions(reader.survey(spellings), named.height, notes)
     entities, items = reader.items(named, spellings, conventions, notes)
@@ -45,13 +46,13 @@ class Conventions:
 class Reader:
     """The steps of reading. A table can go through them in blocks of rows, with the same result."""
 
-    def __init__(self, start: Grid, options: ReadOptions, notes: list[str]) -> None:
-        self._header = layout.header(start, options.get("header_row"), notes)
-        self._names, self._options = self._header.names, options
+    def __init__(self, start: Grid, settings: TableSettings, notes: list[str]) -> None:
+        self._header = layout.header(start, settings.header_row, notes)
+        self._names, self._settings = self._header.names, settings
         self._delimiter, self._list_columns = start.delimiter, start.list_columns
-        self._entity_column = columns.find(options.get("entity_column") or 0, self._names)[0]
-        self._properties = _properties(self._names, self._entity_column, options)
-        marks = options.get("missing")
+        self._entity_column = columns.find(settings.entity_column or 0, self._names)[0]
+        self._properties = _properties(self._names, self._entity_column, settings)
+        marks = settings.missing
         self._marks = None if marks is None else listed(marks)
 
     @property
@@ -82,7 +83,7 @@ class Reader:
     def conventions(self, survey: pl.DataFrame, rows: int, notes: list[str]) -> Conventions:
         if not rows and survey.is_empty():
             raise SourceError("it has no rows below its header. Add a row for each entity.")
-        names, options = self._names, self._options
+        names, settings = self._names, self._settings
         marks = missing.found(survey, self._marks, names, notes)["column", "text"]
         survey = survey.join(marks, on=marks.columns, how="anti")
         if survey.is_empty():
@@ -90,8 +91,10 @@ class Reader:
                 f"it has no values beside the names in {names[self._entity_column]!r}. "
                 "Check --entity-column, --ignore and --missing."
             )
-        told = _told(names, self._list_columns, options)
-        return Conventions(marks, _splittings(survey, told, self._delimiter, names, options, notes))
+        told = _told(names, self._list_columns, settings)
+        return Conventions(
+            marks, _splittings(survey, told, self._delimiter, names, settings, notes)
+        )
 
     def items(
         self,
@@ -103,8 +106,8 @@ class Reader:
         """The `entity` of each `row` with data, and the spellings with their lists taken apart."""
         if not conventions.marks.is_empty():
             spellings = spellings.join(conventions.marks, on=["column", "text"], how="anti")
-        entities = _entities(named, spellings, self._names[self._entity_column], self._options)
-        if self._options.get("entity_column") is None:
+        entities = _entities(named, spellings, self._names[self._entity_column], self._settings)
+        if self._settings.entity_column is None:
             _suggest_names(entities["entity"], self._names, notes)
         return entities, lists.split(spellings, conventions.splittings)
 
@@ -112,34 +115,34 @@ class Reader:
         self, items: pl.DataFrame, conventions: Conventions, notes: list[str]
     ) -> pl.DataFrame:
         """A table's `values`, with each one's `column`."""
-        values = meanings.add_keys(items, self._options, self._names, notes)
-        if not self._options.get("merge"):
+        values = meanings.add_keys(items, self._settings, self._names, notes)
+        if not self._settings.merge:
             _suggest_merges(values, self._names, notes)
         whole = [column for column, way in conventions.splittings.items() if way.surely_whole]
         properties = dict(enumerate(self._properties))
         return values.with_columns(
             property=pl.col("column").replace_strict(properties, return_dtype=pl.String),
             surely_whole=pl.col("column").is_in(whole),
-            keep_case=bool(self._options.get("keep_case")),
+            keep_case=bool(self._settings.keep_case),
         )
 
 
-def _properties(names: list[str], entity_column: int, options: ReadOptions) -> list[str | None]:
+def _properties(names: list[str], entity_column: int, settings: TableSettings) -> list[str | None]:
     properties: list[str | None] = list(names)
-    for merged, parts in (options.get("merge") or {}).items():
+    for merged, parts in (settings.merge or {}).items():
         for column in columns.find_all(parts, names):
             properties[column] = merged
-    for column in (entity_column, *columns.find_all(options.get("ignore"), names)):
+    for column in (entity_column, *columns.find_all(settings.ignore, names)):
         properties[column] = None
     return properties
 
 
 def _entities(
-    named: pl.DataFrame, spellings: pl.DataFrame, header: str, options: ReadOptions
+    named: pl.DataFrame, spellings: pl.DataFrame, header: str, settings: TableSettings
 ) -> pl.DataFrame:
     with_data = spellings.select(row=pl.col("rows").explode().unique().sort())
     entities = with_data.join(named, on="row", how="left", maintain_order="left")
-    match options.get("unnamed_rows"):
+    match settings.unnamed_rows:
         case "above":
             return with_data.join_asof(named, on="row").drop_nulls()
         case "skip":
@@ -154,15 +157,13 @@ def _entities(
 
 
 def _told(
-    names: list[str], list_columns: frozenset[int], options: ReadOptions
+    names: list[str], list_columns: frozenset[int], settings: TableSettings
 ) -> dict[int, Splitting]:
-    separator = options.get("list_separator")
+    separator = settings.list_separator
     if separator == "":
         raise UsageError("--list-separator is empty. To keep cells whole, use --keep-whole.")
-    told = dict.fromkeys(
-        columns.find_all(options.get("split"), names), Splitting(separator or ",", True)
-    )
-    for column in (*columns.find_all(options.get("keep_whole"), names), *list_columns):
+    told = dict.fromkeys(columns.find_all(settings.split, names), Splitting(separator or ",", True))
+    for column in (*columns.find_all(settings.keep_whole, names), *list_columns):
         told[column] = Splitting(None, surely_whole=True)
     return told
 
@@ -172,10 +173,10 @@ def _splittings(
     told: dict[int, Splitting],
     delimiter: str | None,
     names: list[str],
-    options: ReadOptions,
+    settings: TableSettings,
     notes: list[str],
 ) -> dict[int, Splitting]:
-    separator = options.get("list_separator")
+    separator = settings.list_separator
     # A sample that depends on the cells alone, and not on their order.
     samples = spellings.group_by("column").agg(
         pl.col("text")

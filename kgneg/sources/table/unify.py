@@ -16,6 +16,10 @@ class NamedFacts:
     """`entity`, `property` and `value` names, with each entity's together."""
     alternatives: pl.DataFrame
     """A `value`, and an `other` that it may mean or include."""
+    possible: pl.DataFrame
+    """Further triples of the same names that a cell may mean. They are never negated."""
+    no_values: pl.DataFrame
+    """Each `property` of yes and no, beside the `value` that means no."""
     properties: dict[str, str]
     """The spelling chosen for each column's name."""
 
@@ -31,7 +35,9 @@ def unify(tables: list[Table]) -> NamedFacts:
     values = with_value(values.with_columns(pl.col("property").replace(properties)))
     entities = entities.with_columns(entity=entity_names(entities["entity"]))
     facts = facts_of(entities, values)["entity", "property", "value"]
-    return NamedFacts(facts, alternatives(values), properties)
+    return NamedFacts(
+        facts, alternatives(values), facts.clear(), facts.clear().drop("entity"), properties
+    )
 
 
 def entity_names(typed: pl.Series) -> pl.Series:

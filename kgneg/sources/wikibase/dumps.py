@@ -10,7 +10,7 @@ from kgneg.errors import SourceError
 from kgneg.graph import wikibase
 from kgneg.graph.provenance import Origin
 from kgneg.sources.inputs import Input
-from kgneg.sources.parts import Part
+from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.wikibase import excerpt, rdf_dump
 from kgneg.sources.wikibase.spool import Dumps, Spool
 from kgneg.sources.wikibase.wanted import Wanted
@@ -18,7 +18,7 @@ from kgneg.sources.wikibase.where import Where
 from kgneg.text.terminal import printable
 
 
-def read(files: Sequence[tuple[Input, str]], wanted: Wanted) -> list[Part]:
+def read(files: Sequence[tuple[Input, str]], wanted: Wanted) -> list[ParsedSource]:
     """Each file comes with its format."""
     spools = [Spool(wanted.languages) for _ in files]
     try:

@@ -10,20 +10,20 @@ from kgneg.text.layout import counted
 _ROWS_AT_ONCE = 100_000
 
 
-def repaired(rows: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
+def repaired(rows: pl.DataFrame, name: str) -> tuple[pl.DataFrame, list[str]]:
     """An invalid value becomes an unknown one, so that nothing is negated for want of it."""
     good, bad = _sorted_out(rows)
     if bad.is_empty():
-        return rows
+        return rows, []
     untagged, worse = _sorted_out(bad.with_columns(pl.col("value").str.replace(r'"@[^"]*$', '"')))
     worse = worse.filter(pl.col("property") != LABEL).with_columns(value=unknown_value())
     unknown, _ = _sorted_out(worse)
-    notes.append(
+    note = (
         f"{name} has {counted(bad.height, 'invalid triple')}: {untagged.height:,} read without "
         f"the language tag, {unknown.height:,} read as an unknown value, and "
         f"{bad.height - untagged.height - unknown.height:,} left out."
     )
-    return pl.concat([good, untagged, unknown])
+    return pl.concat([good, untagged, unknown]), [note]
 
 
 def _sorted_out(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

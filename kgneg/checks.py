@@ -9,10 +9,10 @@ from kgneg.errors import UsageError, unknown
 from kgneg.options import (
     DateOrder,
     DecimalMark,
+    InferOptions,
     Kind,
     PeerMode,
     ReadOptions,
-    StudyOptions,
     UnnamedRows,
     listed,
 )
@@ -68,11 +68,11 @@ def kinds(given: Kind | Sequence[Kind]) -> list[Kind]:
     return [kind for kind in get_args(Kind) if kind in asked]
 
 
-def options(given: StudyOptions) -> StudyOptions:
+def options(given: InferOptions) -> InferOptions:
     """The options that are set, with the peer mode settled."""
-    found = _set(given, list(StudyOptions.__annotations__))
+    found = _set(given, list(InferOptions.__annotations__))
     _settle_peering(found)
-    return cast("StudyOptions", found)
+    return cast("InferOptions", found)
 
 
 def read_options(given: ReadOptions) -> ReadOptions:

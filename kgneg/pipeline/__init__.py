@@ -1,0 +1,1 @@
+"""The steps from sources to negations, as plain functions. `run.py` lists them in order."""
