@@ -81,8 +81,8 @@ def is_instance(source: object, module: str, name: str) -> bool:
 
 
 def _table(origin: Origin, grid: Grid, settings: SourceSettings, notes: list[str]) -> ParsedSource:
-    table = reader.read(grid, settings.table, notes)
-    return ParsedSource(origin, "table", vars(table), notes=notes)
+    table, reading_notes = reader.read([grid], settings.table)
+    return ParsedSource(origin, "table", vars(table), notes=[*notes, *reading_notes])
 
 
 def _grid_of(file: Input, form: str, settings: SourceSettings, notes: list[str]) -> Grid:

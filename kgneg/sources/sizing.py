@@ -67,4 +67,4 @@ def _in_sample(sample: bytes, form: str, settings: SourceSettings) -> float:
 
 
 def _in_table(grid: Grid, settings: SourceSettings) -> int:
-    return int(reader.read(grid, settings.table, []).values["count"].sum())
+    return int(reader.read([grid], settings.table)[0].values["count"].sum())

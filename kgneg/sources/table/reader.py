@@ -1,5 +1,6 @@
 """From one table's grid to its entities and the values that each has."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -28,12 +29,24 @@ class Table:
     """`property`, `text`, `key`, `readings`, `count`, `rows`, `surely_whole`, `keep_case`."""
 
 
-def read(grid: Grid, settings: TableSettings, notes: list[str]) -> Table:
-    reader = Reader(grid, settings, notes)
-    named, spellings = reader.spellings(grid.cells, notes)
+def read(grids: Iterable[Grid], settings: TableSettings) -> tuple[Table, list[str]]:
+    """`grids` are consecutive blocks of rows, numbered on. The first holds the header."""
+    notes: list[str] = []
+    blocks = iter(grids)
+    grid = next(blocks)
+    reader, reduced = Reader(grid, settings, notes), []
+    for following in blocks:
+        reduced.append(reader.spellings(grid.cells, notes, is_end=False))
+        grid = following
+    reduced.append(reader.spellings(grid.cells, notes))
+    named, spellings = (pl.concat(frames) for frames in zip(*reduced, strict=True))
+    spellings = spellings.group_by("column", "text").agg(
+        pl.col("rows").explode(), pl.col("count").sum()
+    )
     conventions = reader.conventions(reader.survey(spellings), named.height, notes)
     entities, items = reader.items(named, spellings, conventions, notes)
-    return Table(reader.columns, entities, reader.values(items, conventions, notes).drop("column"))
+    values = reader.values(items, conventions, notes).drop("column")
+    return Table(reader.columns, entities, values), list(dict.fromkeys(notes))
 
 
 @dataclass(frozen=True)
