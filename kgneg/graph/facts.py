@@ -1,6 +1,5 @@
 """What the store says, as integer arrays."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -80,18 +79,23 @@ class Facts:
         stated: pl.DataFrame,
         implied: pl.DataFrame,
         counted: pl.DataFrame | None = None,
-        further: Sequence[pl.Series] = (),
+        no_values: pl.DataFrame | None = None,
     ) -> "Facts":
         """From answers with the columns `entity`, `property` and `value`.
 
-        Implied triples are kept for the stated properties, and for the `further` ones.
+        `no_values` has each `property` and `value` that says no, as in a yes/no column.
         """
         stated, asserted = _without_no_values(stated)
-        answers = [stated] if counted is None else [stated, counted]
-        nodes = glossary.terms(
-            *(answer[end] for answer in (*answers, implied) for end in ("entity", "value"))
+        stated, denied = _split(stated, no_values)
+        answers = (
+            [stated] if counted is None else [stated, counted := _split(counted, no_values)[0]]
         )
-        properties = glossary.terms(*(each["property"] for each in (*answers, asserted)), *further)
+        implied, asserted = _split(implied, no_values)[0], pl.concat([asserted, denied])
+        nodes = glossary.terms(
+            denied["entity"],
+            *(answer[end] for answer in (*answers, implied) for end in ("entity", "value")),
+        )
+        properties = glossary.terms(*(each["property"] for each in (*answers, asserted)))
         vocabulary = "|".join(NAMESPACES[prefix] for prefix in ("rdf", "rdfs", "owl"))
         is_schema = nodes.table["term"].str.contains(f"^<(?:{vocabulary})").to_numpy()
 
@@ -106,6 +110,7 @@ class Facts:
             chosen = numbered(counted)
             everything += chosen[~chosen.among(everything)]
         has_facts = np.bincount(everything.entity, minlength=len(nodes)) > 0
+        has_facts[nodes.numbers(denied["entity"])] = True
         entities = np.flatnonzero(has_facts & nodes.is_named & ~nodes.is_literal)
         empty = Triples.of(asserted, nodes, properties)
         return cls(
@@ -132,12 +137,14 @@ class Facts:
 
     def keeping(self, stated: Bools, counted: Bools) -> "Facts":
         kept = self.stated[stated]
-        has_facts = np.bincount(kept.entity, minlength=len(self.nodes)) > 0
+        stays = np.ones(len(self.nodes), dtype=bool)
+        stays[self.stated.entity] = False
+        stays[kept.entity] = True
         return replace(
             self,
             stated=kept,
             counted=kept if self.counted is self.stated else self.counted[counted],
-            entities=self.entities[has_facts[self.entities]],
+            entities=self.entities[stays[self.entities]],
         )
 
     def identifiers(self) -> Ints:
@@ -166,6 +173,16 @@ def are_identifiers(properties: pl.Series, uses: Ints, distinct_texts: Ints) -> 
     in_wikibase = properties.str.contains(wikibase.DIRECT).to_numpy()
     fewest = np.where(in_wikibase, 1, _FEWEST_IDENTIFIERS)
     return np.asarray((distinct_texts == uses) & (uses >= fewest))
+
+
+def _split(triples: pl.DataFrame, pairs: pl.DataFrame | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The triples whose property and value are not among the pairs, and those whose are."""
+    if pairs is None or pairs.is_empty():
+        return triples, triples.clear()
+    pair = pl.col("property").to_physical().cast(pl.UInt64) * 2**32 + pl.col("value").to_physical()
+    listed = pairs.cast(triples["value"].dtype).select(pair).to_series()
+    is_listed = triples.select(pair.is_in(listed.implode())).to_series()
+    return triples.filter(~is_listed), triples.filter(is_listed)
 
 
 def _without_no_values(stated: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

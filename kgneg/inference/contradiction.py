@@ -8,7 +8,7 @@ import polars as pl
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.graph.terms import Terms
-from kgneg.inference.statements import NONE, are_true
+from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, are_true
 
 
 def contradicted(facts: Facts, claims: pl.DataFrame, terms: pl.DataFrame) -> Bools:
@@ -43,6 +43,17 @@ def contradicted(facts: Facts, claims: pl.DataFrame, terms: pl.DataFrame) -> Boo
     asked = Triples(found["entity"], found["property"], found["value"])
     true = row[are_true(facts, kind, found["condition"], asked)]
     return np.bincount(true, minlength=claims.height) > 0
+
+
+def may_be_true(facts: Facts, entity: Ints, property_: Ints, names: pl.Series) -> Bools:
+    """Whether the facts state or imply a value that each name could mean. Null is any value."""
+    row, value = facts.nodes.could_mean(names)
+    for_any = np.flatnonzero(names.is_null().to_numpy())
+    row, value = np.append(row, for_any), np.append(value, np.full(len(for_any), NONE))
+    kind = np.where(value == NONE, UNIVERSAL, GROUNDED)
+    asked = Triples(entity[row], property_[row], value)
+    true = row[are_true(facts, kind, np.full(len(row), NONE), asked)]
+    return np.bincount(true, minlength=len(names)) > 0
 
 
 def _numbers(written: pl.Series, pool: Terms) -> Ints:

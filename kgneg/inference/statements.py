@@ -56,10 +56,7 @@ class Statements:
         return ~self.known.contains(entities, self.meaning[statements])
 
     @classmethod
-    def of(
-        cls, facts: Facts, kinds: Collection[Kind], elsewhere: tuple[Ints, Ints] | None = None
-    ) -> "Statements":
-        """`elsewhere` has the property and value of each statement that other portions may hold."""
+    def of(cls, facts: Facts, kinds: Collection[Kind]) -> "Statements":
         code = _Code(len(facts.properties), len(facts.nodes))
         same_text = _first_with_same_text(facts)
         true = facts.stated + facts.implied
@@ -67,10 +64,6 @@ class Statements:
         entities, keys = _claims(facts.counted, facts.stated, facts, kinds, code)
         if "universal" in kinds and len(facts.asserted):  # statements that perhaps nobody holds
             keys = np.append(keys, code.keys(UNIVERSAL, facts.asserted.property, NONE, NONE))
-        if elsewhere and "grounded" in kinds:
-            keys = np.append(keys, code.keys(GROUNDED, elsewhere[0], NONE, elsewhere[1]))
-        if elsewhere and "universal" in kinds:
-            keys = np.append(keys, code.keys(UNIVERSAL, np.arange(code.properties), NONE, NONE))
         statement_keys, statements = arrays.number(keys)
         statements = statements[: len(entities)]
         held = Sets.of(entities, statements, len(facts.nodes), len(statement_keys))
