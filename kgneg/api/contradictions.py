@@ -1,6 +1,8 @@
 """The negations in a store that its facts now contradict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -20,9 +22,9 @@ class Contradiction(Negation):
 class Contradictions(Rows[Contradiction]):
     row_type = Contradiction
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, inputs: Sequence[Path] = ()) -> None:
         found = tables.found.where(pl.col("is_true"))
-        super().__init__(found.ranked().with_columns(found.negations["run"]))
+        super().__init__(found.ranked().with_columns(found.negations["run"]), inputs=inputs)
 
     def __repr__(self) -> str:
         if not self:

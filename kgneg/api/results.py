@@ -2,18 +2,22 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 import pyoxigraph as ox
 
 from kgneg import parallel
 from kgneg.errors import QueryError, UsageError, unknown
+from kgneg.files import explained, scratch_folder
 from kgneg.graph.namespaces import NAMESPACES, shortened
 from kgneg.options import File
 from kgneg.outputs import serializers, targets
 from kgneg.store.database import Database, on_a_deep_stack
+from kgneg.store.inputs import source_files
 from kgneg.text.formulas import inert_csv, inert_tsv
 from kgneg.text.layout import aligned
 
@@ -33,18 +37,21 @@ class Results:
     The triples of a CONSTRUCT or DESCRIBE are rows too. The answer to an ASK is its truth value.
     """
 
-    def __init__(self, database: Database, query: str) -> None:
-        self._prefixes = database.prefixes
-        self._file = tempfile.NamedTemporaryFile()  # noqa: SIM115  (an answer may not fit in memory)
-        weakref.finalize(self, self._file.close)
+    def __init__(self, database: Database, query: str, inputs: Sequence[Path] = ()) -> None:
+        """`write` overwrites neither the `inputs` nor the store's source files."""
+        self._prefixes, self._inputs = database.prefixes, [*inputs, *source_files(database.state)]
+        scratch = ExitStack()  # an answer may not fit in memory
+        weakref.finalize(self, scratch.close)
+        with explained(tempfile.gettempdir()):
+            self._file = scratch.enter_context(scratch_folder()) / "answer"
 
         def evaluate() -> tuple[type, list[str]]:
             answer = database.query(query)
             if isinstance(answer, ox.QueryTriples):
-                answer.serialize(self._file.name, _N_TRIPLES)
+                answer.serialize(self._file, _N_TRIPLES)
                 return type(answer), ["subject", "predicate", "object"]
             names = [each.value for each in getattr(answer, "variables", [])]
-            answer.serialize(self._file.name, _TSV)
+            answer.serialize(self._file, _TSV)
             return type(answer), names
 
         try:
@@ -86,7 +93,8 @@ class Results:
         if not files:
             raise UsageError("Name a file, or - for standard output.")
         targets.write(
-            [(f, partial(self._write, form)) for f, form in zip(files, forms, strict=True)], ()
+            [(f, partial(self._write, form)) for f, form in zip(files, forms, strict=True)],
+            self._inputs,
         )
 
     def _write(self, form: str, file: IO[bytes]) -> None:
@@ -107,8 +115,8 @@ class Results:
 
     def _answer(self) -> Any:
         if self._form is ox.QueryTriples:
-            return ox.parse(path=self._file.name, format=_N_TRIPLES, lenient=True)
-        return ox.parse_query_results(path=self._file.name, format=_TSV)
+            return ox.parse(path=self._file, format=_N_TRIPLES, lenient=True)
+        return ox.parse_query_results(path=self._file, format=_TSV)
 
     def _rows(self) -> Iterator[list[Any]]:
         if self._form is not ox.QueryBoolean:

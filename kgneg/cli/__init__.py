@@ -4,6 +4,9 @@ import os
 import re
 import signal
 import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -25,6 +28,7 @@ from kgneg.cli.samples import samples
 from kgneg.cli.score import score
 from kgneg.cli.serve import serve
 from kgneg.errors import KgnegError, UsageError
+from kgneg.files import remove_abandoned
 from kgneg.progress import progress_bars
 from kgneg.version import __version__
 
@@ -76,11 +80,13 @@ _complete_paths(cli)
 def main() -> None:
     """Exits 0 on success, 2 for wrong usage and 1 otherwise, with any error on one line."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout = console.standard_output()
+    with suppress(OSError):  # there may be no temp folder
+        remove_abandoned(Path(tempfile.gettempdir()))
     try:
         with progress_bars(sys.stderr.isatty()):
             status = cli(prog_name="kgneg", standalone_mode=False) or 0
+        sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = error.exit_code
@@ -95,5 +101,4 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         status = console.fail("Interrupted. No file was left half-written.", 1)
     # Everything is written. A query may still be running, and large arrays are slow to free.
-    sys.stdout.flush()
     os._exit(status)

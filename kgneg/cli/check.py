@@ -19,13 +19,14 @@ def check(store: str, retract: bool, outputs: tuple[str, ...]) -> None:
       kgneg check kb --retract
     """
     kgneg.Contradictions.check_files(*outputs)
-    found = kgneg.Store(store).check(retract=retract)
+    found = kgneg.Store(store).check()
     if outputs:
         found.write(*outputs)
         console.wrote(outputs)
     else:
         click.echo(repr(found))
-    if found and retract:
-        console.notes([f"Retracted {counted(len(found), 'negation')}."])
+    if found and retract:  # only once the list is safely written
+        retracted = kgneg.Store(store).check(retract=True)
+        console.notes([f"Retracted {counted(len(retracted), 'negation')}."])
     elif found:
         console.notes(["They are neither served nor exported. --retract removes them for good."])

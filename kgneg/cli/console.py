@@ -1,13 +1,41 @@
 """Notes and errors go to standard error. Results go to standard output."""
 
+import io
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from kgneg.errors import OutputError
 from kgneg.text.terminal import printable
+
+
+class _Output(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:  # the reader has seen enough, and click exits quietly
+            raise
+        except OSError as error:
+            raise OutputError(
+                f"Cannot write to standard output: {error.strerror}. What it holds is incomplete."
+            ) from error
+
+
+def standard_output() -> io.TextIOWrapper:
+    """Standard output on which a failed or partial write is an error, even under `python -u`."""
+    # If the shell has closed it, a descriptor that refuses every write stands in.
+    descriptor = sys.stdout.fileno() if sys.stdout else os.open(os.devnull, os.O_RDONLY)
+    return io.TextIOWrapper(
+        io.BufferedWriter(_Output(descriptor, "wb", closefd=False)),
+        encoding=sys.stdout.encoding if sys.stdout else "utf-8",
+        errors="backslashreplace",
+        line_buffering=True,
+    )
 
 
 def notes(lines: Iterable[str]) -> None:
@@ -38,5 +66,6 @@ def report(result: Any, as_json: bool) -> None:
 
 
 def fail(message: str, status: int) -> int:
-    click.echo(f"{click.style('Error:', fg='red', bold=True)} {printable(message)}", err=True)
+    with suppress(OSError):  # standard error may be on the same full disk
+        click.echo(f"{click.style('Error:', fg='red', bold=True)} {printable(message)}", err=True)
     return status

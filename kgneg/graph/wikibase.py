@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from kgneg.errors import UsageError
+from kgneg.graph.namespaces import term
 
 WIKIDATA = "http://www.wikidata.org/"
 ONTOLOGY = "http://wikiba.se/ontology#"
@@ -16,6 +17,8 @@ UNKNOWN = "_:unknown"
 """The start of each blank node that stands for `somevalue`."""
 TENURE = "_:tenure"
 """The start of each blank node that holds a time qualifier."""
+BEST_RANK_PROPERTY = term("neg:BestRankProperty")
+"""The class of the properties for which a source hides outranked values, as a truthy dump does."""
 CHAINS = {"P279": "subclass of", "P131": "located in the administrative territorial entity"}
 """What holds of a value holds of its value for these: a physicist is a scientist."""
 
@@ -36,9 +39,9 @@ def direct(base: str, property_id: str) -> str:
     return f"<{base}prop/direct/{property_id}>"
 
 
-def as_direct(term: pl.Expr) -> pl.Expr:
+def as_direct(property_: pl.Expr) -> pl.Expr:
     """The `wdt:` form of any form of a property."""
-    return term.str.replace(r"/(?:entity|prop(?:/[a-z-]+)?)/(P[0-9]+)>$", "/prop/direct/$1>")
+    return property_.str.replace(r"/(?:entity|prop(?:/[a-z-]+)?)/(P[0-9]+)>$", "/prop/direct/$1>")
 
 
 def forms(direct_terms: list[str], form: str) -> list[str]:
@@ -46,9 +49,9 @@ def forms(direct_terms: list[str], form: str) -> list[str]:
     >>> forms(["<x/prop/direct/P1>", "<x/other>"], "prop/statement")
     ['<x/prop/statement/P1>']
     """
-    matches = filter(None, (re.match(DIRECT, term) for term in direct_terms))
+    matches = filter(None, (re.match(DIRECT, each) for each in direct_terms))
     return [f"<{found[1]}{form}/{found[2]}>" for found in matches]
 
 
-def is_chain(term: str) -> bool:
-    return term.endswith(tuple(f"/{identifier}>" for identifier in CHAINS))
+def is_chain(property_: str) -> bool:
+    return property_.endswith(tuple(f"/{identifier}>" for identifier in CHAINS))

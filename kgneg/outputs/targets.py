@@ -1,20 +1,23 @@
 """Chooses each file's format by its extension, and writes all the files or none."""
 
 import gzip
+import io
+import os
 import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, Any, TypeAlias, cast
 
 from kgneg.errors import UsageError
-from kgneg.files import Drafts
+from kgneg.files import Drafts, explained
 from kgneg.options import File
 
 Writer: TypeAlias = Callable[[IO[bytes]], None]
 TABULAR = ("tsv", "csv", "jsonl", "xlsx", "parquet")
 RDF = ("ttl", "nt", "nq", "trig", "jsonld", "rdf")
 _OTHER_NAMES = {"ndjson": "jsonl", "xml": "rdf", "txt": "tsv"}
+_STORE_MANIFEST = "kgneg-store.json"
 
 
 def format_of(target: File, allowed: Collection[str]) -> str:
@@ -34,7 +37,9 @@ def format_of(target: File, allowed: Collection[str]) -> str:
 
 def check_writable(path: Path, inputs: Collection[Path]) -> None:
     """Fails as writing would, so that a long run need not end in that."""
-    _refuse_input(path, inputs)
+    refuse_overwriting(path, inputs)
+    if path.is_fifo():  # its reader would take the trial for the whole output
+        return
     with suppress(_TrialOver), Drafts() as drafts, drafts.open(path):
         raise _TrialOver
 
@@ -43,16 +48,22 @@ class _TrialOver(Exception):  # noqa: N818
     pass
 
 
-def _refuse_input(path: Path, inputs: Collection[Path]) -> None:
-    if path.exists() and any(read.exists() and path.samefile(read) for read in inputs):
-        raise UsageError(f"{path} is an input. Write the result to another file.")
+def refuse_overwriting(path: Path, inputs: Collection[Path]) -> None:
+    """No output goes over an input or into a store, by any name or link."""
+    with explained(path):
+        if path.is_file() and any(read.is_file() and path.samefile(read) for read in inputs):
+            raise UsageError(f"{path} is an input. Write the result to another file.")
+        real = Path(os.path.realpath(path))
+        for folder in (real, *real.parents):
+            if (folder / _STORE_MANIFEST).is_file():
+                raise UsageError(f"{path} is in the store {folder}. Write the result outside it.")
 
 
 def write(outputs: Sequence[tuple[File, Writer]], inputs: Collection[Path]) -> None:
     """`-` is standard output, which comes last so that a closed pipe cannot cost the files."""
     files = [(Path(target), writer) for target, writer in outputs if target != "-"]
     for path, _ in files:
-        _refuse_input(path, inputs)
+        refuse_overwriting(path, inputs)
     with Drafts() as drafts:
         for path, writer in files:
             with drafts.open(path) as file:
@@ -64,5 +75,8 @@ def write(outputs: Sequence[tuple[File, Writer]], inputs: Collection[Path]) -> N
     for target, writer in outputs:
         if target == "-":
             sys.stdout.flush()
-            writer(sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            stream: Any = sys.stdout.buffer
+            if isinstance(stream, io.FileIO):  # under `python -u`, which may write only a part
+                stream = open(stream.fileno(), "wb", closefd=False)  # noqa: SIM115
+            writer(stream)
+            stream.flush()

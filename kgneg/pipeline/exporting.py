@@ -1,0 +1,184 @@
+"""Writes negations in another tool's terms, and what a store holds as files or a static site."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kgneg import checks
+from kgneg.errors import UsageError
+from kgneg.graph import wikibase
+from kgneg.graph.namespaces import prefixes_under
+from kgneg.graph.terms import Terms
+from kgneg.options import WITH_FORCE, File, Model
+from kgneg.outputs import description, models, rdf, tabular, targets, void
+from kgneg.outputs.blocks import Graphs, of_triples
+from kgneg.outputs.models.base import SourceTriples
+from kgneg.outputs.publication import Publication
+from kgneg.sources import stored
+from kgneg.sources.parsed import ParsedSource
+from kgneg.store.folder import State
+from kgneg.store.inputs import source_files
+from kgneg.store.tables import Tables
+from kgneg.text.layout import counted
+
+_RDF_KINDS = ("rdf", "excerpt")
+
+
+@dataclass(frozen=True)
+class ExportSettings:
+    """The arguments of `Store.export`, with `runs` as ids."""
+
+    site: File | None = None
+    model: Model | None = None
+    everything: bool = False
+    runs: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()
+    min_confidence: float | None = None
+    title: str | None = None
+    licence: str | None = None
+
+
+def write_model(
+    files: Sequence[File],
+    model: Model,
+    published: Publication,
+    sources: Sequence[ParsedSource],
+    *,
+    properties: Sequence[str] = (),
+    min_confidence: float | None = None,
+    inputs: Collection[Path] = (),
+    facts: pl.DataFrame | None = None,
+) -> list[str]:
+    """Writes all the files or none, with any `facts`. Returns notes on what was left out."""
+    forms = [models.format_of(file, model) for file in files]
+    models.require_properties(model, properties)
+    if properties:
+        terms = _properties_named(properties, published, published.negations["property"], None)
+        published = published.where(pl.col("property").is_in(terms))
+    source = _triples_of(sources)
+    published, notes = models.exportable(model, published, source, min_confidence)
+    writers = [models.writer(model, form, published, source, facts) for form in forms]
+    targets.write(list(zip(files, writers, strict=True)), inputs)
+    return notes
+
+
+def export_store(state: State, files: Sequence[File], settings: ExportSettings) -> list[str]:
+    """Returns notes."""
+    forms = _formats(files, settings)
+    about, tables = void.About(settings.title, settings.licence), Tables.read(state)
+    properties = _properties_named(
+        settings.properties,
+        tables.found,
+        pl.concat([tables.found.negations["property"], tables.facts["property"]]),
+    )
+    tables = tables.of_runs(list(settings.runs)) if settings.runs else tables
+    if properties:
+        is_named = pl.col("property").is_in(properties)
+        tables = replace(
+            tables, found=tables.found.where(is_named), gaps=tables.gaps.filter(is_named)
+        )
+    is_confident = pl.col("confidence") >= (settings.min_confidence or 0)
+    tables = replace(tables, found=tables.found.where(is_confident))
+    published, inputs = tables.current.merged(), source_files(state)
+
+    def writer(form: str) -> targets.Writer:
+        if form in targets.TABULAR:
+            return partial(tabular.write, published.ranked(), form)
+        return partial(rdf.write, _graphs(tables, about, settings.everything, form), form)
+
+    if settings.model:
+        needed = state.manifest.sources if settings.model in WITH_FORCE else []
+        notes = write_model(
+            files,
+            settings.model,
+            published,
+            [stored.read(state, source) for source in needed if source.kind in _RDF_KINDS],
+            properties=properties,
+            min_confidence=settings.min_confidence,
+            inputs=inputs,
+            facts=tables.facts if settings.everything else None,
+        )
+    else:
+        targets.write(list(zip(files, map(writer, forms), strict=True)), inputs)
+        notes = [f"Exported {counted(published.negations.height, 'negation')}."]
+    if contradicted := tables.found.negations.filter("is_true")["id"].n_unique():
+        notes.append(f"Left out {contradicted:,} that the facts contradict (see kgneg check).")
+    if settings.site is not None:
+        from kgneg.site import static
+
+        notes += static.write(Path(settings.site), state, tables, about, writer("ttl"))
+    return notes
+
+
+def _formats(files: Sequence[File], settings: ExportSettings) -> list[str]:
+    """The format of each file, if the settings go together."""
+    if not files and settings.site is None:
+        raise UsageError("Say where to write: -o FILE, or --site FOLDER.")
+    checks.probability("--min-confidence", settings.min_confidence or 0)
+    if settings.model and not files:
+        raise UsageError("--as is for files. Add -o FILE.")
+    forms = [
+        models.format_of(file, settings.model)
+        if settings.model
+        else targets.format_of(file, targets.TABULAR + targets.RDF)
+        for file in files
+    ]
+    if settings.everything and not set(forms) <= set(targets.RDF):
+        raise UsageError("--everything needs RDF. End the file's name in .ttl, .trig or the like.")
+    return forms
+
+
+def _properties_named(
+    names: Sequence[str], published: Publication, *pools: pl.Series | None
+) -> list[str]:
+    """The term of each name, id, label or IRI, from the first pool that has it. None is all."""
+    if not names:
+        return []
+    terms = Terms(published.terms, prefixes_under(published.minter.base))
+    written = terms.table["term"]
+    numbers = [
+        None if pool is None else np.flatnonzero(written.is_in(pool.unique().implode()))
+        for pool in pools
+    ]
+    return written.gather(terms.each("property", pl.Series(names), *numbers)).to_list()
+
+
+def _triples_of(sources: Sequence[ParsedSource]) -> SourceTriples:
+    none = pl.DataFrame(schema=dict.fromkeys(("entity", "property", "value"), pl.String))
+    graphs = [source for source in sources if source.kind in _RDF_KINDS]
+    frames = [s.frames.get(name, none) for s in graphs for name in ("rows", "background")]
+    whole = [_of_whole_items(source.frames["rows"]) for source in graphs if source.wikibase]
+    return SourceTriples(pl.concat([none, *frames]), pl.concat([none, *whole]))
+
+
+def _of_whole_items(rows: pl.DataFrame) -> pl.DataFrame:
+    """A truthy source has a part of each item, and a dump gives some items only their labels."""
+    if rows["value"].eq(wikibase.BEST_RANK_PROPERTY).any():
+        return rows.clear()
+    items = rows.filter(
+        pl.col("property").str.contains(wikibase.DIRECT),
+        pl.col("entity").str.contains(wikibase.ENTITY),
+    )
+    return rows.filter(pl.col("entity").is_in(items["entity"].unique().implode()))
+
+
+def _graphs(tables: Tables, about: void.About, everything: bool, form: str) -> Graphs:
+    tables = tables if everything else replace(tables, facts=tables.facts.clear())
+    graphs: Graphs
+    if form in rdf.WITH_GRAPHS:
+        graphs = {
+            name: blocks
+            for name, blocks in tables.named_graphs().items()
+            if any(block.rows.height for block in blocks)
+        }
+    elif everything:
+        graphs = {None: tables.default_graph()}
+    else:
+        graphs = {None: description.blocks(tables.current.merged())}
+    triples = sum(block.count() for blocks in graphs.values() for block in blocks)
+    described = of_triples(void.describe(tables.current, about, triples))
+    return {None: [described, *graphs.pop(None, [])], **graphs}
