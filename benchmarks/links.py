@@ -10,16 +10,14 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
-from kgneg import link  # isort: skip  (before NumPy, as on the command line)
-
 import numpy as np
 from measure import KGNEG, SHARED, run
 
 import kgneg
-from kgneg import parallel
+from kgneg import link, parallel
 from kgneg.link import ranking
 from kgneg.link.core import pcra
-from kgneg.link.core.flow import Reach
+from kgneg.link.core.flow import SearchLimits
 from kgneg.link.core.graph import Graph
 from kgneg.link.models.ptranse import PTransE
 from kgneg.link.models.transe import TransE
@@ -85,7 +83,7 @@ def beside_pykeen(folder: Path) -> None:
     model = link.train(data, model="transe", epochs=60)
     graph, names = model.graph, model.vocabulary.extended(data.everything)
     train, valid, test = (
-        torch.from_numpy(names.numbered(s)) for s in (data.train, data.valid, data.test)
+        torch.from_numpy(names.encode(s)) for s in (data.train, data.valid, data.test)
     )
     triples = CoreTriplesFactory(train, names.entities.height, graph.relations)
     theirs = TheirTransE(
@@ -102,15 +100,15 @@ def beside_pykeen(folder: Path) -> None:
 
         return (seconds(lambda: epochs(5), 1) - seconds(lambda: epochs(1), 1)) / 4
 
-    chance = np.random.default_rng(0)
-    ours = TransE(graph, TransE.untrained(graph, chance))
-    epoch = seconds(lambda: ours.learn(chance.permutation(len(train)), np.zeros(0), chance), 9)
+    rng = np.random.default_rng(0)
+    ours = TransE(graph, TransE.initial_arrays(graph, rng))
+    epoch = seconds(lambda: ours.train_on(rng.permutation(len(train)), np.zeros(0), rng), 9)
     rows = {"A TransE-100 epoch": (min(map(their_epoch, (2_048, 8_192, 32_768))), epoch)}
 
     vectors = model.scorer.vectors()[np.minimum(np.arange(names.entities.height), graph.nodes - 1)]
     for part, weights in (
         (theirs.entity_representations, vectors),
-        (theirs.relation_representations, model.scorer.shared[: graph.relations]),
+        (theirs.relation_representations, model.scorer.relation_weights[: graph.relations]),
     ):
         next(part[0].parameters()).data = torch.from_numpy(weights)
     started = time.perf_counter()
@@ -121,7 +119,7 @@ def beside_pykeen(folder: Path) -> None:
     rows["The whole evaluation"] = (their_seconds, seconds(lambda: link.evaluate(model, data)))
 
     def filtered() -> None:
-        known = Graph.of(names.numbered(data.everything), names.entities.height, graph.relations)
+        known = Graph.of(names.encode(data.everything), names.entities.height, graph.relations)
         ranking.entity_ranks(model.scorer, test.numpy(), known)
 
     rows["Its filtered ranks alone"] = (their_seconds, seconds(filtered))
@@ -129,8 +127,10 @@ def beside_pykeen(folder: Path) -> None:
     for name, (their_time, our_time) in rows.items():
         print(f"| {name} | {their_time:.2f} s | {our_time:.3f} s | {their_time / our_time:.1f} |")
     for steps in (2, 3):
-        took = seconds(lambda steps=steps: pcra.between(graph, graph.triples, Reach(steps)))
-        whole = seconds(lambda steps=steps: PTransE.variant(0, steps).untrained(graph, chance))
+        took = seconds(
+            lambda steps=steps: pcra.find_paths(graph, graph.triples, SearchLimits(steps))
+        )
+        whole = seconds(lambda steps=steps: PTransE.variant(0, steps).initial_arrays(graph, rng))
         print(f"| PCRA of {steps} steps; with Pr(r \\| p) | | {took:.2f} s; {whole:.2f} s | |")
 
     found = link.evaluate(model, data).to_dict()
@@ -161,10 +161,12 @@ def classified(folder: Path, model: Path | None) -> tuple[float, float]:
         tried = np.append(np.unique(confidence[among & is_false]), 2)
         return max(tried, key=lambda at: ((confidence[among] >= at) == is_false[among]).sum())
 
-    shared = threshold(~is_test)
+    relation_weights = threshold(~is_test)
     own = {name: threshold(~is_test & (relation == name)) for name in set(relation[~is_test])}
-    by_relation = np.array([own.get(name, shared) for name in relation])
-    return tuple(((confidence >= at) == is_false)[is_test].mean() for at in (by_relation, shared))
+    by_relation = np.array([own.get(name, relation_weights) for name in relation])
+    return tuple(
+        ((confidence >= at) == is_false)[is_test].mean() for at in (by_relation, relation_weights)
+    )
 
 
 def negations(data: Path, models: Path) -> None:

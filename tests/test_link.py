@@ -9,23 +9,23 @@ import pytest
 
 import kgneg
 from kgneg import link
-from kgneg.link import archive, training
+from kgneg.link import archive, trainer
 from kgneg.options import LinkModelName
 
 
 def world(people=240):
     """A person's country follows from the city, the language from the country, and so on."""
-    chance, triples = np.random.default_rng(0), []
+    rng, triples = np.random.default_rng(0), []
     triples += [(f"city{c}", "in", f"land{c % 8}") for c in range(24)]
     for person in range(people):
-        city, me, mate = chance.integers(24), f"p{person}", f"p{person ^ 1}"
+        city, me, mate = rng.integers(24), f"p{person}", f"p{person ^ 1}"
         triples += [
             (me, "born", f"city{city}"),
             (me, "citizen", f"land{city % 8}"),
             (me, "spouse", mate),
         ]
         triples += [(me, "speaks", f"tongue{city % 4}"), (me, "speaks", f"tongue{4 + city % 2}")]
-    triples = [triples[at] for at in chance.permutation(len(triples))]
+    triples = [triples[at] for at in rng.permutation(len(triples))]
     return {"train": triples[240:], "valid": triples[:120], "test": triples[120:240]}
 
 
@@ -75,16 +75,16 @@ def test_the_model_does_not_change_with_the_test_file(data, model):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(data, model, monkeypatch):
-    monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    study = training.Pupil.study
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    fit_round = trainer.Trainer.fit_round
 
-    def until_saved(pupil):
-        if Path("m.checkpoint").exists() and pupil.record.rounds > 3:
+    def until_saved(self):
+        if Path("m.checkpoint").exists() and self.state.rounds > 3:
             raise KeyboardInterrupt
-        study(pupil)
+        fit_round(self)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training.Pupil, "study", until_saved)
+        patch.setattr(trainer.Trainer, "fit_round", until_saved)
         link.train(data, epochs=12, output="m")
     assert not Path("m").exists()
     with pytest.raises(kgneg.UsageError, match="other data or settings"):
@@ -209,8 +209,8 @@ def test_errors_name_the_remedy(model, data, call, message):
 
 
 def test_answers_have_supporting_paths_in_a_dense_graph(file):
-    chance = np.random.default_rng(0)
-    triples = chance.integers((30, 12, 30), size=(1_500, 3))
+    rng = np.random.default_rng(0)
+    triples = rng.integers((30, 12, 30), size=(1_500, 3))
     source = file("dense.txt", "".join(f"e{h}\tr{r}\te{t}\n" for h, r, t in triples))
     model = link.train(source, model="rules", format="triples")
     assert all(answer.paths for answer in link.predict(model, head="e1", relation="r1", k=3))

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from kgneg import link
 from kgneg.link import ranking
 from kgneg.link.core import pcra
-from kgneg.link.core.flow import Reach, base, decoded, encoded
+from kgneg.link.core.flow import SearchLimits, decode_path, encode_path, path_radix
 from kgneg.link.core.graph import Graph
-from kgneg.link.core.precision import Precisions
-from kgneg.link.models import blend, catalogue, path_network, translation
-from kgneg.link.models.base import Scorer
+from kgneg.link.core.precision import PathPrecisions
+from kgneg.link.models import path_network, registry, softmax_regression, translation
+from kgneg.link.models.base import LinkScorer
 from kgneg.link.models.complex import ComplEx
-from kgneg.link.models.paths import Paths
+from kgneg.link.models.paths import PathModel
 from kgneg.link.models.transe import TransE
-from kgneg.link.models.translation import ADD, MUL, RNN, Lesson
+from kgneg.link.models.translation import ADD, MUL, RNN, SgdSettings
 
 NODES, RELATIONS = 7, 2
 triple_sets = st.sets(
@@ -63,8 +63,8 @@ def resources(triples, source, steps):
             for r in range(2 * RELATIONS)
             for n in after[at, r]
         ]
-        for path, node, amount in level:
-            found[path, node][0] += amount
+        for path, node, resource in level:
+            found[path, node][0] += resource
             found[path, node][1] += 1
     return found
 
@@ -76,16 +76,18 @@ def turned(path):
 @given(triple_sets, st.integers(1, 3))
 def test_pcra_follows_its_definition_and_hides_the_edge_itself(triples, steps):
     asked = [*sorted(triples), *((h, -1, t) for h, t in product(range(3), range(NODES)))]
-    found = pcra.between(graph_of(triples), np.array(asked), Reach(steps), cut=0.0)
+    found = pcra.find_paths(
+        graph_of(triples), np.array(asked), SearchLimits(steps), min_reliability=0.0
+    )
     for at, (h, r, t) in enumerate(asked):
         there, back = (resources(triples - {(h, r, t)}, end, steps) for end in (h, t))
         expected = {
             p: (x, back[turned(p), h][0], n) for (p, node), (x, n) in there.items() if node == t
         }
         rows = zip(
-            found.code[found.pair == at].tolist(), found.amount[found.pair == at], strict=True
+            found.code[found.pair == at].tolist(), found.resource[found.pair == at], strict=True
         )
-        got = {tuple(decoded(code, RELATIONS)): amount for code, amount in rows}
+        got = {tuple(decode_path(code, RELATIONS)): resource for code, resource in rows}
         assert got.keys() == expected.keys()
         assert all(np.allclose(got[path], expected[path]) for path in got)
 
@@ -93,9 +95,12 @@ def test_pcra_follows_its_definition_and_hides_the_edge_itself(triples, steps):
 @given(triple_sets)
 def test_precision_is_the_share_of_instances_that_the_relation_links(triples):
     graph = graph_of(triples)
-    found = pcra.between(graph, graph.triples, Reach(3))
-    known = Precisions.of(
-        graph, found.code * base(RELATIONS) + graph.triples[found.pair, 1], graph.triples, Reach(3)
+    found = pcra.find_paths(graph, graph.triples, SearchLimits(3))
+    known = PathPrecisions.of(
+        graph,
+        found.code * path_radix(RELATIONS) + graph.triples[found.pair, 1],
+        graph.triples,
+        SearchLimits(3),
     )
     every = defaultdict(int)
     for node in range(NODES):
@@ -103,8 +108,8 @@ def test_precision_is_the_share_of_instances_that_the_relation_links(triples):
             every[path] += walks
     without = {edge: resources(triples - {edge}, edge[0], 3) for edge in triples}
     for key, value in zip(known.keys.tolist(), known.values, strict=True):
-        code, relation = divmod(key, base(RELATIONS))
-        path = tuple(decoded(code, RELATIONS))
+        code, relation = divmod(key, path_radix(RELATIONS))
+        path = tuple(decode_path(code, RELATIONS))
         if relation >= RELATIONS:
             path, relation = turned(path), relation - RELATIONS
         linked = sum(without[h, r, t][path, t][1] for h, r, t in triples if r == relation)
@@ -113,11 +118,11 @@ def test_precision_is_the_share_of_instances_that_the_relation_links(triples):
 
 def assert_is_gradient(loss, weights, gradient, step=1e-3):
     """Central differences for the weights with the largest gradients, and for some at random."""
-    flat, chance = weights.reshape(-1), np.random.default_rng(0)
+    flat, rng = weights.reshape(-1), np.random.default_rng(0)
     chosen = np.append(
-        np.argsort(-abs(gradient.ravel()))[:30], chance.choice(np.flatnonzero(gradient), 30)
+        np.argsort(-abs(gradient.ravel()))[:30], rng.choice(np.flatnonzero(gradient), 30)
     )
-    chosen, measured = np.append(chosen, chance.integers(flat.size, size=20)), []
+    chosen, measured = np.append(chosen, rng.integers(flat.size, size=20)), []
     for at in chosen:
         own, ends = flat[at], []
         for sign in (1, -1):
@@ -134,9 +139,9 @@ def test_transe_gradient():
     weights = np.random.default_rng(0).normal(0, 0.5, (6, 16)).astype(np.float32)
 
     def step(values, rate):
-        lesson, scratch = Lesson(rate, 20.0, ADD), np.empty((10, 16), np.float32)
+        settings, scratch = SgdSettings(rate, 20.0, ADD), np.empty((10, 16), np.float32)
         return translation.triple_step(
-            values[:4], values[4:], (0, 0, 1), (2, 1, 1), lesson, scratch
+            values[:4], values[4:], (0, 0, 1), (2, 1, 1), settings, scratch
         )
 
     step(moved := weights.copy(), 1.0)
@@ -149,12 +154,12 @@ def test_path_gradients(composition, path):
     weights = np.random.default_rng(0).normal(0, 0.5, (4 + 16, 8)).astype(np.float32)
 
     def step(values, rate):
-        lesson, scratch = Lesson(rate, 20.0, composition), np.empty((10, 8), np.float32)
-        return translation.path_step(values, encoded(path, 2), 2, 0, 1, 0.7, lesson, scratch)
+        settings, scratch = SgdSettings(rate, 20.0, composition), np.empty((10, 8), np.float32)
+        return translation.path_step(values, encode_path(path, 2), 2, 0, 1, 0.7, settings, scratch)
 
     step(moved := weights.copy(), 0.01)
     gradient = (weights - moved) / 0.01
-    gradient[4:] /= translation.MATRIX_RATE
+    gradient[4:] /= translation.MATRIX_RATE_FACTOR
     assert_is_gradient(lambda: step(weights.copy(), 0.0), weights, gradient)
 
 
@@ -168,62 +173,66 @@ def test_complex_gradient_and_score():
     assert_is_gradient(lambda: model.gradients(*arguments)[0], weights, gradient, 1e-2)
     z = weights[:, :4] + 1j * weights[:, 4:]
     expected = (z[3] * z[graph.nodes + 1] * z[: graph.nodes].conj()).real.sum(axis=1)
-    assert np.allclose(model.tails(np.array([3]), np.array([1]))[0], expected, atol=1e-5)
+    assert np.allclose(model.score_tails(np.array([3]), np.array([1]))[0], expected, atol=1e-5)
 
 
 def test_path_network_gradient():
-    graph, chance = random_graph(), np.random.default_rng(0)
-    network = Paths(graph, Paths.untrained(graph, chance)).network(0)
-    network.weights[:] = chance.normal(0, 0.1, network.weights.shape)
-    draws = chance.random(48)
+    graph, rng = random_graph(), np.random.default_rng(0)
+    network = PathModel(graph, PathModel.initial_arrays(graph, rng)).network(0)
+    network.weights[:] = rng.normal(0, 0.1, network.weights.shape)
+    draws = rng.random(48)
 
     def loss(work=None):
         return path_network.backward(
-            graph, network, work or path_network.new_work(graph, network), 3, 0, draws, 0.0
+            graph, network, work or path_network.new_workspace(graph, network), 3, 0, draws, 0.0
         )
 
-    loss(work := path_network.new_work(graph, network))
+    loss(work := path_network.new_workspace(graph, network))
     assert_is_gradient(loss, network.weights, work.gradient)
 
 
 def test_blend_finds_the_weights_that_made_the_answers():
-    chance, true = np.random.default_rng(0), np.array([2.0, -1.0, 0.0])
-    features = chance.normal(size=(4_000, 10, 3)).astype(np.float32)
-    answers = (features @ true + chance.gumbel(size=(4_000, 10))).argmax(axis=1)
-    assert np.allclose(blend.fitted(features, answers, np.zeros(3), 1.0), true, atol=0.1)
+    rng, true = np.random.default_rng(0), np.array([2.0, -1.0, 0.0])
+    features = rng.normal(size=(4_000, 10, 3)).astype(np.float32)
+    answers = (features @ true + rng.gumbel(size=(4_000, 10))).argmax(axis=1)
+    assert np.allclose(softmax_regression.fit(features, answers, np.zeros(3), 1.0), true, atol=0.1)
 
 
 def test_transe_and_ptranse_scores_follow_their_formulas():
-    graph, chance = random_graph(), np.random.default_rng(0)
-    kind = catalogue.learners("ptranse-mul")["ptranse-mul"]
-    model = kind(graph, arrays := kind.untrained(graph, chance))
+    graph, rng = random_graph(), np.random.default_rng(0)
+    kind = registry.trainable_parts("ptranse-mul")["ptranse-mul"]
+    model = kind(graph, arrays := kind.initial_arrays(graph, rng))
     nodes, relations = np.split(arrays["weights"], [graph.nodes])
     distances = abs(nodes[2] + relations[1] - nodes).sum(axis=1)
-    assert np.allclose(TransE(graph, arrays).tails(np.array([2]), np.array([1]))[0], -distances)
+    assert np.allclose(
+        TransE(graph, arrays).score_tails(np.array([2]), np.array([1]))[0], -distances
+    )
 
     expected = -distances - abs(nodes + relations[4] - nodes[2]).sum(axis=1)
     precision = dict(zip(arrays["keys"].tolist(), arrays["precisions"], strict=True))
     for tail, (relation, way) in product(range(graph.nodes), ((1, 1), (4, -1))):
-        found = pcra.between(graph, pcra.pairs(*np.array([[2], [tail]])[::way]), Reach(2))
-        for code, share in zip(found.code.tolist(), found.share[:, 0], strict=True):
-            distance = abs(relations[decoded(code, 3)].prod(axis=0) - relations[relation]).sum()
-            expected[tail] += share * precision.get(code * base(3) + relation, 0) * (10 - distance)
-    assert np.allclose(model.tails(np.array([2]), np.array([1]))[0], expected, atol=1e-3)
+        found = pcra.find_paths(graph, pcra.pairs(*np.array([[2], [tail]])[::way]), SearchLimits(2))
+        for code, share in zip(found.code.tolist(), found.reliability[:, 0], strict=True):
+            distance = abs(relations[decode_path(code, 3)].prod(axis=0) - relations[relation]).sum()
+            expected[tail] += (
+                share * precision.get(code * path_radix(3) + relation, 0) * (10 - distance)
+            )
+    assert np.allclose(model.score_tails(np.array([2]), np.array([1]))[0], expected, atol=1e-3)
     # For one relation, the two rankings differ by a constant.
-    by_relation = model.relations(np.full(graph.nodes, 2), np.arange(graph.nodes))[:, 1]
+    by_relation = model.score_relations(np.full(graph.nodes, 2), np.arange(graph.nodes))[:, 1]
     assert np.ptp(by_relation - expected) < 1e-3
 
 
-class Table(Scorer):
+class Table(LinkScorer):
     """Looks each score up."""
 
     def __init__(self, graph, scores):
         self.graph, self.scores = graph, scores.astype(np.float32)
 
-    def tails(self, heads, relations):
+    def score_tails(self, heads, relations):
         return self.scores[heads, relations]
 
-    def relations(self, heads, tails):
+    def score_relations(self, heads, tails):
         return self.scores[heads, : self.graph.relations, tails]
 
 

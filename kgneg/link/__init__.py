@@ -6,15 +6,13 @@
 3
 """
 
-import kgneg.link.core.blas  # noqa: F401, I001  (it must come before NumPy)
-
-from kgneg.link.building import train
 from kgneg.link.dataset import Dataset
 from kgneg.link.evaluation import LinkEvaluation, evaluate
+from kgneg.link.explanation import Path, Paths, paths
 from kgneg.link.leaks import Leakage, leakage
 from kgneg.link.model import LinkModel, load
 from kgneg.link.prediction import Prediction, Predictions, predict
-from kgneg.link.reasons import Path, Paths, paths
+from kgneg.link.training import train
 
 __all__ = [
     "Dataset", "Leakage", "LinkEvaluation", "LinkModel", "Path", "Paths", "Prediction",

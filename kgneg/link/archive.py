@@ -50,11 +50,11 @@ def damaged(file: File, kind: str) -> SourceError:
     )
 
 
-def under(prefix: str, arrays: Arrays) -> Arrays:
+def with_prefix(prefix: str, arrays: Arrays) -> Arrays:
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
-def within(prefix: str, arrays: Arrays) -> Arrays:
+def without_prefix(prefix: str, arrays: Arrays) -> Arrays:
     return {
         name.removeprefix(f"{prefix}/"): a
         for name, a in arrays.items()

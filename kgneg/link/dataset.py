@@ -1,4 +1,4 @@
-"""Triples in three splits, by name, and the numbers that a model gives those names."""
+"""`Dataset`: train, valid and test triples by name. `Vocabulary`: the integer id of each name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from kgneg import checks
 from kgneg.errors import SourceError
 from kgneg.graph.namespaces import NAMESPACES
 from kgneg.graph.terms import Terms
-from kgneg.link.core.compiled import Array
+from kgneg.link.core.jit import Array
 from kgneg.options import ReadOptions, listed
 from kgneg.sources import splits, triples
 from kgneg.sources.inputs import Input
@@ -23,9 +23,9 @@ from kgneg.sources.triples import COLUMNS
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
-HELD_OUT, MOST_HELD_OUT = 0.05, 10_000
+HELD_OUT, MAX_HELD_OUT = 0.05, 10_000
 """The share of a source's facts that go to valid, and again to test."""
-MOST_RELATIONS = 5_000
+MAX_RELATIONS = 5_000
 _NO_TRIPLES = pl.DataFrame(schema=dict.fromkeys(COLUMNS, pl.String))
 _NO_LABELS = pl.DataFrame(schema={"name": pl.String, "label": pl.String})
 
@@ -39,7 +39,7 @@ class Dataset:
     test: pl.DataFrame = field(repr=False)
     labels: pl.DataFrame = field(repr=False)
     is_split_here: bool
-    """True for a source, where all three splits are the user's own facts."""
+    """True if kgneg split a source at random, so that all three splits are the user's facts."""
     inputs: list[Path]
     notes: list[str]
 
@@ -108,16 +108,16 @@ class Dataset:
 
 
 def _split(rows: pl.DataFrame, parts: int, seed: int) -> list[pl.DataFrame]:
-    """The rest, and then that many small parts. The order of the rows changes nothing."""
+    """Train, and then `parts` held-out splits. They do not depend on the order of the rows."""
     rows = rows.unique().sort(COLUMNS)
     rows = rows[np.random.default_rng(seed).permutation(rows.height)]
-    size = min(int(HELD_OUT * rows.height), MOST_HELD_OUT)
+    size = min(int(HELD_OUT * rows.height), MAX_HELD_OUT)
     return [rows.slice(parts * size), *(rows.slice(at * size, size) for at in range(parts))]
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The `name` and `label` of each entity and relation. Its number is its row."""
+    """The `name` and `label` of each entity and relation. Its id is its row number."""
 
     entities: pl.DataFrame
     relations: pl.DataFrame
@@ -132,26 +132,28 @@ class Vocabulary:
             .join(labels, on="name", how="left", maintain_order="left")
             for names in (pl.concat([rows["entity"], rows["value"]]), rows["property"])
         ]
-        if not 0 < tables[1].height <= MOST_RELATIONS:
+        if not 0 < tables[1].height <= MAX_RELATIONS:
             raise SourceError(
                 f"The triples have {tables[1].height:,} relations, and link prediction takes "
-                f"from 1 to {MOST_RELATIONS:,}. Check that each line is a head, a relation and "
+                f"from 1 to {MAX_RELATIONS:,}. Check that each line is a head, a relation and "
                 "a tail, in that order."
             )
         return cls(*tables)
 
     def extended(self, rows: pl.DataFrame) -> "Vocabulary":
-        """With these triples' other entities after its own."""
+        """With the new entities of these triples appended."""
         names = pl.concat([rows["entity"], rows["value"]]).unique().sort().to_frame("name")
         further = names.join(self.entities, on="name", how="anti", maintain_order="left")
         return Vocabulary(pl.concat([self.entities, further], how="diagonal"), self.relations)
 
-    def numbered(self, rows: pl.DataFrame) -> Array:
-        """Rows of head, relation and tail, with -1 for a name that it lacks."""
+    def encode(self, rows: pl.DataFrame) -> Array:
+        """(triples, 3): the ids of head, relation and tail, with -1 for an unknown name."""
         tables = self.entities, self.relations, self.entities
-        return np.column_stack([numbers(rows[c], t) for c, t in zip(COLUMNS, tables, strict=True)])
+        return np.column_stack(
+            [encode_names(rows[c], t) for c, t in zip(COLUMNS, tables, strict=True)]
+        )
 
-    def named(self, numbered: Array) -> pl.DataFrame:
+    def decode(self, numbered: Array) -> pl.DataFrame:
         tables = self.entities, self.relations, self.entities
         return pl.DataFrame(
             {c: t["name"].gather(n) for c, t, n in zip(COLUMNS, tables, numbered.T, strict=True)}
@@ -170,7 +172,7 @@ class Vocabulary:
         return bool(self.entities["label"].count() or self.relations["label"].count())
 
 
-def numbers(names: pl.Series, table: pl.DataFrame) -> Array:
+def encode_names(names: pl.Series, table: pl.DataFrame) -> Array:
     every = pl.int_range(table.height, eager=True)
     return (
         names.replace_strict(table["name"], every, default=-1, return_dtype=pl.Int64)

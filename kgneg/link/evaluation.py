@@ -10,8 +10,8 @@ import polars as pl
 from kgneg import checks
 from kgneg.errors import SourceError
 from kgneg.link import ranking
-from kgneg.link.core.compiled import Array
 from kgneg.link.core.graph import Graph
+from kgneg.link.core.jit import Array
 from kgneg.link.dataset import Dataset
 from kgneg.link.model import LinkModel, load
 from kgneg.link.ranking import FILTERED, RAW, TYPED
@@ -28,13 +28,13 @@ _HEADINGS = ["MRR", "mean rank", *(f"Hits@{k}" for k in _HITS)]
 
 @dataclass(frozen=True, repr=False)
 class LinkEvaluation:
-    """Each array has a row for each triple, with its raw, filtered and type-filtered rank."""
+    """Each array is (triples, 3): the raw, filtered and type-filtered rank."""
 
     tail_ranks: Array
     head_ranks: Array
     relation_ranks: Array
     relations: pl.Series
-    """Each triple's."""
+    """The name of each triple's relation."""
     labels: dict[str, str]
     notes: list[str]
 
@@ -50,30 +50,30 @@ class LinkEvaluation:
         return self._summary(slice(None)) | {"by_relation": by_relation}
 
     def __repr__(self) -> str:
-        every = self.to_dict()
-        lines = [[counted(every["triples"], "triple"), *_HEADINGS]]
-        for title, figures in (("Entities", every), ("Relations", every["relation"])):
-            lines += [[f"{title}, filtered", *_cells(figures)]]
+        summary = self.to_dict()
+        lines = [[counted(summary["triples"], "triple"), *_HEADINGS]]
+        for title, metrics in (("Entities", summary), ("Relations", summary["relation"])):
+            lines += [[f"{title}, filtered", *_cells(metrics)]]
             lines += [
-                [f"  {side}s", *_cells(figures[side])]
+                [f"  {side}s", *_cells(metrics[side])]
                 for side in ("head", "tail")
-                if side in figures
+                if side in metrics
             ]
             lines += [
-                [f"{title}, raw", *_cells(figures["raw"])],
-                [f"{title}, by type", *_cells(figures["typed"])],
+                [f"{title}, raw", *_cells(metrics["raw"])],
+                [f"{title}, by type", *_cells(metrics["typed"])],
             ]
         return aligned(lines, [0])
 
     def by_relation(self) -> str:
         """A table of the filtered figures, the commonest relation first."""
         lines = [["Relation", "triples", *_HEADINGS, "head MRR", "tail MRR", "relation MRR"]]
-        for name, figures in sorted(
+        for name, metrics in sorted(
             self.to_dict()["by_relation"].items(), key=lambda each: -each[1]["triples"]
         ):
-            parts = (f"{figures[part]['mrr']:.3f}" for part in ("head", "tail", "relation"))
+            parts = (f"{metrics[part]['mrr']:.3f}" for part in ("head", "tail", "relation"))
             lines.append(
-                [self.labels.get(name, name), f"{figures['triples']:,}", *_cells(figures), *parts]
+                [self.labels.get(name, name), f"{metrics['triples']:,}", *_cells(metrics), *parts]
             )
         return aligned(lines, [0], 60)
 
@@ -82,7 +82,7 @@ class LinkEvaluation:
 
     def _summary(self, at: Array | slice) -> dict[str, Any]:
         parts = {"head": self.head_ranks, "tail": self.tail_ranks, "relation": self.relation_ranks}
-        whole = _figures(self._entity_ranks(at)[:, FILTERED]) | {
+        whole = _metrics(self._entity_ranks(at)[:, FILTERED]) | {
             "triples": len(self.tail_ranks[at])
         }
         return (
@@ -92,23 +92,23 @@ class LinkEvaluation:
         )
 
 
-def _figures(ranks: Array) -> dict[str, Any]:
+def _metrics(ranks: Array) -> dict[str, Any]:
     hits = {f"hits@{k}": float((ranks <= k).mean()) for k in _HITS}
     return {"mrr": float((1 / ranks).mean()), "mr": float(ranks.mean())} | hits
 
 
 def _modes(ranks: Array) -> dict[str, Any]:
-    return _figures(ranks[:, FILTERED]) | {
-        "raw": _figures(ranks[:, RAW]),
-        "typed": _figures(ranks[:, TYPED]),
+    return _metrics(ranks[:, FILTERED]) | {
+        "raw": _metrics(ranks[:, RAW]),
+        "typed": _metrics(ranks[:, TYPED]),
     }
 
 
-def _cells(figures: dict[str, Any]) -> list[str]:
+def _cells(metrics: dict[str, Any]) -> list[str]:
     return [
-        f"{figures['mrr']:.3f}",
-        f"{figures['mr']:,.1f}",
-        *(f"{figures[f'hits@{k}']:.3f}" for k in _HITS),
+        f"{metrics['mrr']:.3f}",
+        f"{metrics['mr']:,.1f}",
+        *(f"{metrics[f'hits@{k}']:.3f}" for k in _HITS),
     ]
 
 
@@ -127,23 +127,23 @@ def evaluate(
     model = load(model)
     data = Dataset.of(dataset, seed=model.about["seed"], **options)
     notes, vocabulary = list(data.notes), model.vocabulary.extended(data.everything)
-    trained = model.vocabulary.named(model.train)
-    asked = data.test if on == "test" else data.valid
+    trained = model.vocabulary.decode(model.train)
+    evaluated = data.test if on == "test" else data.valid
     if data.is_split_here and on == "test":
         # Valid triples with an unseen entity are in the model as numbers only.
         valid = model.valid[(model.valid[:, ::2] < model.vocabulary.entities.height).all(axis=1)]
-        used = pl.concat([trained, model.vocabulary.named(valid), data.valid])
-        asked = data.everything.join(used, on=COLUMNS, how="anti", maintain_order="left")
-    if asked.is_empty():
+        used = pl.concat([trained, model.vocabulary.decode(valid), data.valid])
+        evaluated = data.everything.join(used, on=COLUMNS, how="anti", maintain_order="left")
+    if evaluated.is_empty():
         raise SourceError(
             f"There are no {on} triples. Give a folder with a {on} file, or a larger source."
         )
-    if seen := asked.join(trained, on=COLUMNS, how="semi").height:
+    if seen := evaluated.join(trained, on=COLUMNS, how="semi").height:
         notes.append(
             f"The model was trained on {seen:,} of the {on} triples, so the figures flatter it."
         )
 
-    triples, true = vocabulary.numbered(asked), vocabulary.numbered(data.everything)
+    triples, true = vocabulary.encode(evaluated), vocabulary.encode(data.everything)
     entities, relations = vocabulary.entities.height, vocabulary.relations.height
     is_unseen = (triples[:, ::2] >= model.vocabulary.entities.height).any(axis=1) | (
         triples[:, 1] < 0
@@ -158,10 +158,8 @@ def evaluate(
         )
 
     # With a relation that the model lacks, every candidate ties.
-    known, has_relation = (
-        Graph.of(np.concatenate([model.train, true[true[:, 1] >= 0]]), entities, relations),
-        triples[:, 1] >= 0,
-    )
+    has_relation = triples[:, 1] >= 0
+    known = Graph.of(np.concatenate([model.train, true[true[:, 1] >= 0]]), entities, relations)
     tail, head = np.full((2, len(triples), 3), (entities + 1) / 2)
     relation = np.full((len(triples), 3), relations + 1.0)
     tail[has_relation], head[has_relation] = np.split(
@@ -172,7 +170,7 @@ def evaluate(
         tail,
         head,
         relation,
-        asked["property"],
+        evaluated["property"],
         dict(vocabulary.relations.drop_nulls().rows()),
         notes,
     )

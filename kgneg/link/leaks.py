@@ -1,4 +1,4 @@
-"""`leakage`: how much of valid and test can be read off the training triples."""
+"""`leakage`: how much of valid and test follows trivially from the training triples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from kgneg.text.layout import aligned
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
-_WAYS = {
+_LEAK_KINDS = {
     "repeated": "is in train",
     "inverse": "follows by an inverse rule",
     "symmetric": "follows by symmetry",
@@ -39,12 +39,12 @@ class Leakage:
 
     def __repr__(self) -> str:
         shares = [["A triple that", *self.splits]]
-        for way, text in _WAYS.items():
+        for kind, text in _LEAK_KINDS.items():
             shares.append(
                 [
                     text,
                     *(
-                        f"{each[way] / max(each['triples'], 1):.1%}"
+                        f"{each[kind] / max(each['triples'], 1):.1%}"
                         for each in self.splits.values()
                     ),
                 ]
@@ -71,7 +71,7 @@ def leakage(
     data = Dataset.of(dataset, seed=seed, **options)
     vocabulary = Vocabulary.of(data.train, data.labels)
     names = vocabulary.relations["name"]
-    graph = Graph.of(vocabulary.numbered(data.train), vocabulary.entities.height, len(names))
+    graph = Graph.of(vocabulary.encode(data.train), vocabulary.entities.height, len(names))
     premise, conclusion, share = InverseRule(graph).rules
     rules = pl.DataFrame(
         {"premise": names.gather(premise), "conclusion": names.gather(conclusion), "share": share}
@@ -97,7 +97,7 @@ def leakage(
             "linked": pl.concat(
                 [given["row"], numbered.join(train, on=["entity", "value"])["row"]]
             ).n_unique(),
-            "unseen": int((vocabulary.numbered(rows) < 0).any(axis=1).sum()),
+            "unseen": int((vocabulary.encode(rows) < 0).any(axis=1).sum()),
         }
         counts = explained.group_by("premise", conclusion="property").len(name)
         rules = rules.join(counts, on=["premise", "conclusion"], how="left").fill_null(0)

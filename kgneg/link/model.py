@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -13,16 +13,14 @@ import polars as pl
 from kgneg.graph.facts import Facts
 from kgneg.graph.provenance import Origin
 from kgneg.link import archive
-from kgneg.link.core.compiled import Array
 from kgneg.link.core.graph import Graph
+from kgneg.link.core.jit import Array
 from kgneg.link.dataset import Vocabulary
-from kgneg.link.models import catalogue
-from kgneg.link.models.base import Arrays, Scorer
+from kgneg.link.evidence import LinkModelEvidence
+from kgneg.link.models import registry
+from kgneg.link.models.base import Arrays, LinkScorer
 from kgneg.options import File, LinkModelName
 from kgneg.text.layout import counted
-
-if TYPE_CHECKING:
-    from kgneg.link.evidence import Evidence
 
 KIND = "kgneg link model"
 
@@ -33,7 +31,7 @@ class LinkModel:
     vocabulary: Vocabulary
     train: Array
     valid: Array
-    """True triples that the model was chosen on. An unseen entity has a number past the last."""
+    """(triples, 3), like `train` and `held`. An unseen entity has an id past the vocabulary's."""
     held: Array
     """A source's facts that were kept for testing. A folder's test file is not here."""
     arrays: Arrays
@@ -53,12 +51,12 @@ class LinkModel:
         )
 
     @cached_property
-    def scorer(self) -> Scorer:
-        return catalogue.scorer(self.name, self.graph, self.arrays)
+    def scorer(self) -> LinkScorer:
+        return registry.scorer(self.name, self.graph, self.arrays)
 
     @cached_property
     def known(self) -> Graph:
-        """The triples that are no news: those of training, or all of a source's."""
+        """The triples that `predict` leaves out: train, or all the facts of a source."""
         if not self.about["is_of_source"]:
             return self.graph
         own, entities = np.concatenate([self.train, self.valid, self.held]), self.graph.nodes - 1
@@ -73,10 +71,11 @@ class LinkModel:
             self.path.name if self.path else "link model", "model", checksum.hexdigest(), self.path
         )
 
-    def evidence(self, facts: Facts) -> "Evidence":
-        from kgneg.link.evidence import Evidence
-
-        return Evidence(self, facts)
+    def evidence(self, facts: Facts) -> LinkModelEvidence:
+        """What the model says about a source's triples, for the confidence in its negations."""
+        return LinkModelEvidence(
+            facts, self.name, self.scorer, self.vocabulary, self.known, self.valid
+        )
 
     def save(self, file: File) -> None:
         """Writes the whole file or nothing."""
@@ -88,7 +87,7 @@ class LinkModel:
         triples = {
             split: getattr(self, split).astype(np.int32) for split in ("train", "valid", "held")
         }
-        archive.write(file, KIND, header, triples | archive.under("model", self.arrays))
+        archive.write(file, KIND, header, triples | archive.with_prefix("model", self.arrays))
 
 
 @dataclass
@@ -104,7 +103,7 @@ class _About:
 
 
 @dataclass
-class _Header:
+class _ModelHeader:
     model: LinkModelName
     about: _About
     entities: _Names
@@ -117,7 +116,7 @@ def load(file: "File | LinkModel") -> LinkModel:
         return file
     header, arrays = archive.read(file, KIND)
     try:
-        checked = msgspec.convert(header, _Header)
+        checked = msgspec.convert(header, _ModelHeader)
         schema = {"name": pl.String, "label": pl.String}
         named = (pl.DataFrame(vars(each), schema) for each in (checked.entities, checked.relations))
         vocabulary = Vocabulary(*named)
@@ -132,11 +131,11 @@ def load(file: "File | LinkModel") -> LinkModel:
         ):
             if not ((triples >= 0) & (triples < [most, relations, most])).all():
                 raise ValueError("a triple is out of range")
-        parts = archive.within("model", arrays)
+        parts = archive.without_prefix("model", arrays)
         model = LinkModel(
             header["model"], vocabulary, train, valid, held, parts, header["about"], path=Path(file)
         )
-        model.scorer.check()
+        model.scorer.validate()
     except (KeyError, ValueError, TypeError, IndexError, pl.exceptions.PolarsError) as error:
         raise archive.damaged(file, KIND) from error
     return model

@@ -11,8 +11,8 @@ import polars as pl
 from kgneg import checks
 from kgneg.errors import SourceError, UsageError
 from kgneg.graph import arrays
-from kgneg.link import ranking, reasons
-from kgneg.link.core.compiled import Array
+from kgneg.link import explanation, ranking
+from kgneg.link.core.jit import Array
 from kgneg.link.model import LinkModel, load
 from kgneg.options import DEFAULT_ANSWERS, File
 from kgneg.outputs.rows import Rows
@@ -21,7 +21,7 @@ from kgneg.sources.inputs import Input
 from kgneg.text.layout import aligned
 
 PARTS = ("head", "relation", "tail")
-ASKED = -1
+MISSING = -1
 _ROWS_SHOWN = 100
 
 
@@ -76,18 +76,18 @@ def predict(
     if sum(part not in (None, "?") for part in given) != (2 if queries is None else 0):
         raise UsageError("Give two of --head, --relation and --tail, or else --queries alone.")
     file = Input.at(queries) if isinstance(queries, str | PathLike) else None
-    asked = _queries(
+    parsed = _parse_queries(
         file or ([given] if queries is None else cast("Iterable[Sequence[str | None]]", queries))
     )
     model = load(model)
     vocabulary = model.vocabulary
     lookups = [(vocabulary.entity_terms, "entity"), (vocabulary.relation_terms, "relation")]
-    numbered = np.full((asked.height, 3), ASKED)
-    for at, column in enumerate(asked.select(PARTS)):
+    numbered = np.full((parsed.height, 3), MISSING)
+    for at, column in enumerate(parsed.select(PARTS)):
         terms, what = lookups[at % 2]
         numbered[column.is_not_null().to_numpy(), at] = terms.each(what, column.drop_nulls())
 
-    query, found, rank, score = _best(model, numbered, k)
+    query, found, rank, score = _top_answers(model, numbered, k)
     tables = dict(
         zip(PARTS, (vocabulary.entities, vocabulary.relations, vocabulary.entities), strict=True)
     )
@@ -96,21 +96,21 @@ def predict(
     )
     frame = frame.with_columns(rank=rank, score=score.astype(np.float64).round(5))
     if queries is not None:
-        frame = frame.with_columns(query=asked["line"].gather(query))
+        frame = frame.with_columns(query=parsed["line"].gather(query))
     if vocabulary.has_labels:
         frame = frame.with_columns(
             tables[p]["label"].gather(found[:, at]).alias(f"{p}_label")
             for at, p in enumerate(PARTS)
         )
     if queries is None if paths is None else paths:
-        lines = reasons.supporting(model.graph, vocabulary, found)
+        lines = explanation.supporting_paths(model.graph, vocabulary, found)
         frame = frame.with_columns(
             paths=pl.Series(["; ".join(each) or None for each in lines], dtype=pl.String)
         )
     return Predictions(frame, inputs=[path for path in (model.path, file and file.path) if path])
 
 
-def _queries(given: Input | Iterable[Sequence[str | None]]) -> pl.DataFrame:
+def _parse_queries(given: Input | Iterable[Sequence[str | None]]) -> pl.DataFrame:
     if isinstance(given, Input):
         rows = triples.read(given, None).rename(dict(zip(triples.COLUMNS, PARTS, strict=True)))
     else:
@@ -127,22 +127,24 @@ def _queries(given: Input | Iterable[Sequence[str | None]]) -> pl.DataFrame:
     return rows
 
 
-def _best(model: LinkModel, queries: Array, k: int) -> tuple[Array, Array, Array, Array]:
-    """Each answer's query, whole triple, rank and score."""
+def _top_answers(model: LinkModel, queries: Array, k: int) -> tuple[Array, Array, Array, Array]:
+    """Four arrays, with a row for each answer: its query's index, the triple, rank and score."""
     graph, scorer, place = model.graph, model.scorer, queries.argmin(axis=1)
     known = model.known
     start = np.where(place == 0, queries[:, 2], queries[:, 0])
     relation = queries[:, 1] + (place == 0) * graph.relations
 
     def entities(at: Array) -> tuple[Array, Array, Array]:
-        scores = scorer.tails(start[at], relation[at])[:, :-1]
-        return _top(at, scores, known.answers(start[at], relation[at]), k)
+        scores = scorer.score_tails(start[at], relation[at])[:, :-1]
+        return _top_k(at, scores, known.answers(start[at], relation[at]), k)
 
     def relations(at: Array) -> tuple[Array, Array, Array]:
         tails = np.ascontiguousarray(queries[at, 2])
-        row, other = known.linking(start[at], tails)
+        row, other = known.relations_between(start[at], tails)
         is_forward = other < graph.relations
-        return _top(at, scorer.relations(start[at], tails), (row[is_forward], other[is_forward]), k)
+        return _top_k(
+            at, scorer.score_relations(start[at], tails), (row[is_forward], other[is_forward]), k
+        )
 
     parts = [(np.arange(0), np.arange(0), np.zeros(0))]
     for work, chosen in (
@@ -157,7 +159,7 @@ def _best(model: LinkModel, queries: Array, k: int) -> tuple[Array, Array, Array
     return query, found, arrays.places(query) + 1, score[order]
 
 
-def _top(
+def _top_k(
     queries: Array, scores: Array, known: tuple[Array, Array], k: int
 ) -> tuple[Array, Array, Array]:
     scores[known] = -np.inf

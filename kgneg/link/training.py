@@ -1,208 +1,139 @@
-"""Trains learners in turns, within a time budget, with early stopping and checkpoints.
+"""`train`: reads a data set, fits the models that `--model` names, and returns a `LinkModel`."""
 
-A learner's random numbers depend on the seed and its round alone. So a run that the clock does not
-end gives the same model every time, even if it was interrupted and resumed.
-"""
-
+import hashlib
 import math
 import time
-import zlib
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack, get_args
 
 import numpy as np
 
-from kgneg import progress
-from kgneg.errors import UsageError
-from kgneg.link import archive, ranking
-from kgneg.link.core.compiled import Array
+from kgneg import checks, progress
+from kgneg.link import archive
 from kgneg.link.core.graph import Graph
-from kgneg.link.models.base import Arrays, Learner
+from kgneg.link.core.jit import Array
+from kgneg.link.dataset import Dataset, Vocabulary
+from kgneg.link.model import LinkModel
+from kgneg.link.models import combined, registry
+from kgneg.link.models.base import Arrays
+from kgneg.link.trainer import Checkpoint, Trainer, TrainingData, fit
+from kgneg.options import DEFAULT_MINUTES, File, LinkModelName, ReadOptions
+from kgneg.outputs import targets
+from kgneg.text.layout import counted
 
-CHECKPOINT = "kgneg link checkpoint"
-SECONDS_BETWEEN_CHECKPOINTS = 15.0
-_MOST_CHECKED, _MOST_SCORES = 2_000, 100_000_000
-_NOISE = 0.001
-"""Later weights are kept unless their MRR is worse by this much."""
-_EPOCHS_UNCHECKED = 30
-"""Without valid triples, nothing else would end the training."""
+if TYPE_CHECKING:
+    from kgneg.sources.reading import Source
 
-
-@dataclass
-class Record:
-    rounds: int = 0
-    epochs: float = 0
-    seconds: float = 0
-    mrr: float = 0
-    """Of the weights that are kept."""
-    best_mrr: float = 0
-    best_round: int = 0
-    checked_round: int = 0
-    check_seconds: float = 0
-    has_converged: bool = False
+_MAX_COMBINING_TRIPLES = 12_000
 
 
-@dataclass(frozen=True)
-class Course:
-    graph: Graph
-    valid: Array
-    known: Graph
-    """Train and valid together."""
-    seed: int
-    epochs: float
+def train(
+    dataset: "Dataset | Source | Sequence[Source]",
+    *,
+    model: LinkModelName = "combined",
+    minutes: float | None = None,
+    epochs: float | None = None,
+    seed: int = 0,
+    output: File | None = None,
+    **options: Unpack[ReadOptions],
+) -> LinkModel:
+    """Trains on train, and stops when the MRR on valid does not rise. The test split is not used.
 
-    @property
-    def checked(self) -> Array:
-        """The valid triples that early stopping looks at."""
-        return self.valid[: min(_MOST_CHECKED, _MOST_SCORES // self.graph.nodes + 100)]
+    `minutes` and `epochs` bound it. With neither, it takes at most 10 minutes. With `output`, the
+    model is written there, and the same call resumes from a checkpoint after an interruption.
+    """
+    checks.choice("model", model, get_args(LinkModelName))
+    checks.positive("--minutes", minutes)
+    checks.positive("--epochs", epochs)
+    checks.seed(seed)
+    data = Dataset.of(dataset, seed=seed, **options)
+    if output is not None:
+        targets.check_writable(Path(output), data.inputs)
+    name = "ptranse-add" if model == "ptranse" else model
+    vocabulary = Vocabulary.of(data.train, data.labels)
+    triples = np.unique(vocabulary.encode(data.train), axis=0)
+    training_data = _training_data(data, vocabulary, triples, seed)
+    graph, valid = training_data.graph, training_data.valid
+    held = vocabulary.encode(data.test if data.is_split_here else data.test.clear())
+    held = held[(held >= 0).all(axis=1)]
+    with progress.step("Compiling, slow only the first time"), progress.progress_bars(False):
+        _compile(name)
 
+    run_hash = hashlib.sha256(f"{name} {seed}".encode() + triples.tobytes() + valid.tobytes())
+    checkpoint = Checkpoint(Path(f"{output}.checkpoint"), run_hash.hexdigest()) if output else None
+    saved, seconds_before = checkpoint.load() if checkpoint else ({}, 0)
+    started = time.monotonic() - seconds_before
+    with progress.step("Finding paths"):
+        trainers = [
+            Trainer(part, model_class, training_data, seed, epochs or math.inf, saved.get(part))
+            for part, model_class in registry.trainable_parts(name).items()
+        ]
+    # Combining scores its valid triples as a validation does, and then ranks them.
+    final = valid[:_MAX_COMBINING_TRIPLES] if name == "combined" else training_data.valid_sample
+    reserved_validations = 1.5 * len(final) / max(len(training_data.valid_sample), 1)
+    budget = 60 * (minutes or (math.inf if epochs else DEFAULT_MINUTES))
+    fit(trainers, started, budget, reserved_validations, checkpoint)
+    arrays = _final_arrays(name, trainers, training_data)
 
-class Pupil:
-    """A learner in training. What it offers is a running mean of its weights, which is steadier."""
-
-    def __init__(
-        self, name: str, kind: type[Learner], course: Course, saved: tuple[Record, Arrays] | None
-    ) -> None:
-        self.name, self._kind, self._course = name, kind, course
-        if saved:
-            self.record, self._state = saved[0], archive.within("state", saved[1])
-            self._learner = kind(course.graph, archive.within("live", saved[1]))
-        else:
-            self._learner = kind(course.graph, kind.untrained(course.graph, self._chance(0, 0)))
-            weights, self.record = self._learner.weights, Record()
-            energy = np.zeros(len(weights), np.float32)
-            self._state = {"mean": weights.copy(), "kept": weights.copy(), "energy": energy}
-
-    @property
-    def is_done(self) -> bool:
-        most = min(self._course.epochs, math.inf if len(self._course.valid) else _EPOCHS_UNCHECKED)
-        return self.record.has_converged or self.record.epochs >= most
-
-    @property
-    def time_used(self) -> float:
-        """Relative to its due. A learner that does well is due more."""
-        return self.record.seconds / self._kind.share / (self.record.mrr + 0.1)
-
-    @property
-    def arrays(self) -> Arrays:
-        return archive.under("state", self._state) | archive.under("live", self._learner.arrays)
-
-    def kept(self) -> Learner:
-        return self._with(self._state["kept"])
-
-    def study(self) -> None:
-        """One round: a part of an epoch, or a whole one on a small graph."""
-        started, record, count = time.monotonic(), self.record, self._learner.syllabus()
-        rounds = math.ceil(count / self._kind.edges_a_round)
-        epoch, part = divmod(record.rounds, rounds)
-        edges = np.array_split(self._chance(1, epoch).permutation(count), rounds)[part]
-        self._learner.learn(edges, self._state["energy"], self._chance(2, record.rounds))
-        mean = self._state["mean"]
-        mean += (self._learner.weights - mean) * np.float32(1 / (1 + 0.15 * record.rounds))
-        record.rounds += 1
-        record.epochs = record.rounds / rounds
-        if record.rounds >= 1.4 * record.checked_round + 3:
-            self.check()
-        record.seconds += time.monotonic() - started
-
-    def check(self) -> None:
-        started, record, course = time.monotonic(), self.record, self._course
-        if record.checked_round == record.rounds:
-            return
-        learner = self._with(self._state["mean"])
-        ranks = ranking.entity_ranks(learner, course.checked, course.known)[:, ranking.FILTERED]
-        mrr = float((1 / ranks).mean()) if len(ranks) else 0.0
-        if mrr > record.best_mrr + _NOISE / 2:
-            record.best_mrr, record.best_round = mrr, record.rounds
-        if mrr >= record.best_mrr - _NOISE:
-            record.mrr, self._state["kept"] = mrr, self._state["mean"].copy()
-        has_stalled = record.rounds >= 1.8 * record.best_round + 10 and record.epochs >= 2
-        record.has_converged = has_stalled and len(ranks) > 0
-        record.checked_round, record.check_seconds = record.rounds, time.monotonic() - started
-
-    def _with(self, weights: Array) -> Learner:
-        return self._kind(self._course.graph, self._learner.arrays | {"weights": weights})
-
-    def _chance(self, purpose: int, number: int) -> np.random.Generator:
-        return np.random.default_rng(
-            [self._course.seed, zlib.crc32(self.name.encode()), purpose, number]
-        )
+    size = f"{counted(len(triples), 'triple')} of {counted(graph.nodes - 1, 'entity', 'entities')}"
+    notes = list(data.notes)
+    if saved:
+        notes.append(f"Resumed from {output}.checkpoint, after {seconds_before:.0f} s of training.")
+    notes.append(f"Trained on {size} in {time.monotonic() - started:.1f} s.")
+    notes += [_summary(trainer, bool(len(valid))) for trainer in trainers]
+    parts = {
+        t.name: {"epochs": round(t.state.epochs, 2), "valid_mrr": round(t.state.mrr, 4)}
+        for t in trainers
+    }
+    about = {"seed": int(seed), "is_of_source": data.is_split_here, "parts": parts}
+    trained = LinkModel(name, vocabulary, triples, valid, held, arrays, about, notes)
+    if output and checkpoint:
+        trained.save(output)
+        checkpoint.path.unlink(missing_ok=True)
+    return trained
 
 
-class Training:
-    """`identity` tells this run's checkpoint from that of other data or settings."""
+def _training_data(data: Dataset, vocabulary: Vocabulary, train: Array, seed: int) -> TrainingData:
+    extended = vocabulary.extended(data.valid)
+    valid = extended.encode(data.valid.join(data.train, on=data.train.columns, how="anti"))
+    valid = np.random.default_rng(seed).permutation(np.unique(valid[valid[:, 1] >= 0], axis=0))
+    graph = Graph.of(train, vocabulary.entities.height, vocabulary.relations.height)
+    known = Graph.of(np.concatenate([train, valid]), extended.entities.height, graph.relations)
+    return TrainingData(graph, valid, known)
 
-    def __init__(
-        self,
-        kinds: dict[str, type[Learner]],
-        course: Course,
-        checkpoint: Path | None,
-        identity: str,
-    ) -> None:
-        self._started, self._checkpoint, self._identity = time.monotonic(), checkpoint, identity
-        self.course = course
-        self.notes: list[str] = []
-        saved = self._saved()
-        with progress.step("Finding paths"):
-            self.pupils = [
-                Pupil(name, kind, course, saved.get(name)) for name, kind in kinds.items()
-            ]
 
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._started
+def _final_arrays(name: str, trainers: list[Trainer], data: TrainingData) -> Arrays:
+    """Each model's best weights, and whatever is tuned on valid after training."""
+    members = {trainer.name: trainer.best_model() for trainer in trainers}
+    arrays: Arrays = {}
+    for part, member in members.items():
+        tuned = member.tune(data.valid_sample, data.known)
+        arrays |= archive.with_prefix(part, member.arrays | tuned)
+    if name == "combined":
+        with progress.step("Combining"):
+            valid = data.valid[:_MAX_COMBINING_TRIPLES]
+            weights = combined.fit_weights(list(members.values()), valid, data.known)
+        arrays |= archive.with_prefix(name, weights)
+    return arrays
 
-    def run(self, seconds: float, checks_after: float) -> None:
-        """Leaves time for that many further checks of every pupil."""
-        due = self.seconds + SECONDS_BETWEEN_CHECKPOINTS
-        with progress.share("Training") as show, progress.progress_bars(False):
-            while active := [pupil for pupil in self.pupils if not pupil.is_done]:
-                pupil = min(active, key=lambda each: each.time_used)
-                if pupil.record.rounds and self._end_after(pupil, checks_after) > seconds:
-                    break
-                pupil.study()
-                epochs = min(each.record.epochs for each in active) / self.course.epochs
-                standing = ", ".join(f"{each.name} {each.record.mrr:.3f}" for each in self.pupils)
-                show(max(self.seconds / seconds, epochs), f"MRR: {standing}")
-                if self._checkpoint and (before := self.seconds) > due:
-                    self._save(self._checkpoint)
-                    pause = max(SECONDS_BETWEEN_CHECKPOINTS, 50 * (self.seconds - before))
-                    due = self.seconds + pause
-            for pupil in self.pupils:
-                pupil.check()
 
-    def _end_after(self, pupil: Pupil, checks_after: float) -> float:
-        """When all would be over, if the pupil had one more round."""
-        checks = (p.record.check_seconds * (checks_after + (not p.is_done)) for p in self.pupils)
-        return self.seconds + pupil.record.seconds / pupil.record.rounds + sum(checks)
+@cache
+def _compile(name: str) -> None:
+    """Trains on a toy graph, so that numba's compiling takes none of the time budget."""
+    triples = np.array([[at, at % 2, (at + 1 + at // 4) % 4] for at in range(8)]) % 4
+    data = TrainingData(Graph.of(triples[1:], 4, 2), triples[:1], Graph.of(triples, 4, 2))
+    trainers = [Trainer(*part, data, 0, 1) for part in registry.trainable_parts(name).items()]
+    fit(trainers, time.monotonic(), math.inf, 0)
+    _final_arrays(name, trainers, data)
 
-    def _save(self, file: Path) -> None:
-        records = {pupil.name: asdict(pupil.record) for pupil in self.pupils}
-        header: dict[str, Any] = {
-            "identity": self._identity,
-            "seconds": self.seconds,
-            "records": records,
-        }
-        parts = (archive.under(pupil.name, pupil.arrays).items() for pupil in self.pupils)
-        archive.write(
-            file, CHECKPOINT, header, {name: array for part in parts for name, array in part}
-        )
 
-    def _saved(self) -> dict[str, tuple[Record, Arrays]]:
-        if not (self._checkpoint and self._checkpoint.exists()):
-            return {}
-        header, arrays = archive.read(self._checkpoint, CHECKPOINT)
-        if header["identity"] != self._identity:
-            raise UsageError(
-                f"{self._checkpoint} is from a run with other data or settings. "
-                "Repeat that run to finish it, delete the file, or choose another -o."
-            )
-        self._started -= header["seconds"]
-        self.notes.append(
-            f"Resumed from {self._checkpoint}, after {header['seconds']:.0f} s of training."
-        )
-        return {
-            name: (Record(**record), archive.within(name, arrays))
-            for name, record in header["records"].items()
-        }
+def _summary(trainer: Trainer, has_valid: bool) -> str:
+    state = trainer.state
+    epochs = f"{state.epochs:.3g} epoch{'s' * (state.epochs != 1)}"
+    if not has_valid:
+        return f"  {trainer.name}: {epochs}, with no valid triples to check on."
+    end = "as asked" if trainer.is_done else "time ran out"
+    end = "it stopped improving" if state.has_converged else end
+    return f"  {trainer.name}: valid MRR {state.mrr:.3f} after {epochs} ({end})."

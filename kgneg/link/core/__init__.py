@@ -1,1 +1,1 @@
-"""The numbered graph, and the compiled routines that walk it."""
+"""The graph as integer arrays, and the compiled path searches over it."""

@@ -1,56 +1,67 @@
-"""Spreads a resource from one node along every type of path: the heart of PCRA (Lin et al., 2015).
+"""Resource propagation from one node, for PCRA (path-constraint resource allocation).
 
-A path type is a sequence of relations. Its code has a digit for each, the relation's number plus 1.
+In Lin et al. (2015), one unit of resource starts at the source. Along each step of a path type
+p = (r₁, …, rₙ), a node splits what it holds equally among its successors under that relation.
+R(p | h, t) is what arrives at t. The search is breadth first, over path types.
+
+A path type is coded as one integer, with the digit r + 1 for each of its relations.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgneg.link.core.compiled import Array, compiled, inner
 from kgneg.link.core.graph import Graph, inverse
+from kgneg.link.core.jit import Array, compiled, inlined
 
 FORWARD, BACKWARD, WALKS = range(3)
-"""What reaches a node: R(p | source, node), R(p⁻¹ | node, source), and the number of instances."""
+"""The columns of `resource`: R(p | source, node), R(p⁻¹ | node, source), and the number of walks.
+"""
 NO_LIMIT = 1 << 30
 
 
-class Reach(NamedTuple):
-    """How far to look. The defaults give the exact answer, and allow a flow of two steps."""
+class SearchLimits(NamedTuple):
+    """The defaults are exact. Past two steps, `propagate` needs a limit on `entries`."""
 
     steps: int
     is_simple: bool = False
-    """Whether to leave out the paths that pass through either of their ends."""
+    """Whether to leave out the paths that revisit their first or last node."""
     entries: int = NO_LIMIT
     """Stop after reaching this many (path type, node) pairs. Short paths come first."""
     frontier: int = NO_LIMIT
     """Where a path type reaches more nodes than this, go on from an even sample of them."""
-    fan: int = NO_LIMIT
-    """Do not follow a group of more edges than this."""
+    fan_out: int = NO_LIMIT
+    """Skip a node's edges of one relation if there are more than this."""
 
 
-class Trie(NamedTuple):
-    """The path types to follow, with all their prefixes. An empty one allows every type."""
+class PathTrie(NamedTuple):
+    """The path types to follow and their prefixes, sorted. An empty trie allows every type."""
 
     codes: Array
     first_child: Array
 
     @classmethod
-    def of(cls, codes: Array, relations: int) -> "Trie":
-        children = np.searchsorted(codes, codes * base(relations) + 1)
+    def of(cls, codes: Array, relations: int) -> "PathTrie":
+        children = np.searchsorted(codes, codes * path_radix(relations) + 1)
         return cls(codes, np.append(children, len(codes)))
 
 
 class Flow(NamedTuple):
-    """Where the resource went. A segment is one path type's entries."""
+    """The output of `propagate`. An entry is a (path type, node) pair that was reached.
+
+    The entries of one path type are consecutive, and make a segment.
+    """
 
     code: Array
+    """(segments,): the path type."""
     slot: Array
-    """Each segment's place in the trie."""
+    """(segments,): its index in the trie."""
     steps: Array
     first_entry: Array
     node: Array
-    amount: Array
+    """(entries,)"""
+    resource: Array
+    """(entries, 3)"""
     # The rest is scratch space.
     entry_of: Array
     slot_of: Array
@@ -60,35 +71,35 @@ class Flow(NamedTuple):
 
 
 @compiled
-def base(relations: int) -> int:
+def path_radix(relations: int) -> int:
     return 2 * relations + 1
 
 
-def encoded(path: list[int], relations: int) -> int:
+def encode_path(path: list[int], relations: int) -> int:
     """
-    >>> decoded(encoded([0, 3], 2), 2)
+    >>> decode_path(encode_path([0, 3], 2), 2)
     [0, 3]
     """
-    return sum((each + 1) * base(relations) ** at for at, each in enumerate(reversed(path)))
+    return sum((each + 1) * path_radix(relations) ** at for at, each in enumerate(reversed(path)))
 
 
-def decoded(code: int, relations: int) -> list[int]:
-    rest, digit = divmod(code, base(relations))
-    return [*decoded(rest, relations), digit - 1] if code else []
+def decode_path(code: int, relations: int) -> list[int]:
+    rest, digit = divmod(code, path_radix(relations))
+    return [*decode_path(rest, relations), digit - 1] if code else []
 
 
 @compiled
-def extended_back(code: int, other: int, relations: int) -> int:
-    """The path `code`, followed by the path `other` walked backwards."""
+def append_inverse(code: int, other: int, relations: int) -> int:
+    """The code of the path `code` followed by the inverse of the path `other`."""
     while other:
-        other, digit = divmod(other, base(relations))
-        code = code * base(relations) + inverse(digit - 1, relations) + 1
+        other, digit = divmod(other, path_radix(relations))
+        code = code * path_radix(relations) + inverse(digit - 1, relations) + 1
     return code
 
 
 @compiled
-def new_flow(graph: Graph, reach: Reach) -> Flow:
-    size = reach.entries if reach.steps > 2 else min(reach.entries, graph.most_walks)
+def new_flow(graph: Graph, limits: SearchLimits) -> Flow:
+    size = limits.entries if limits.steps > 2 else min(limits.entries, graph.max_walks)
     return Flow(
         np.empty(size + 1, np.int64),
         np.empty(size + 1, np.int32),
@@ -104,30 +115,35 @@ def new_flow(graph: Graph, reach: Reach) -> Flow:
     )
 
 
-@inner
-def spread(
+@inlined
+def propagate(
     graph: Graph,
     flow: Flow,
     source: int,
     end: int,
     hidden: tuple[int, int, int],
-    trie: Trie,
-    reach: Reach,
+    trie: PathTrie,
+    limits: SearchLimits,
 ) -> int:
-    """Fills `flow` as if the edge `hidden` did not exist. Returns the number of segments."""
-    head, forth, tail = hidden
-    back = inverse(forth, graph.relations) if forth >= 0 else -1
-    radix, is_free = base(graph.relations), len(trie.codes) == 0
-    nodes, amount, entry_of, pending = flow.node, flow.amount, flow.entry_of, flow.pending
-    barred = source if reach.is_simple else -1
+    """Fills `flow` as if the edge `hidden` did not exist. Returns the number of segments.
+
+    `end` is the node at which a simple path must stop, or -1.
+    """
+    head, hidden_relation, tail = hidden
+    hidden_inverse = inverse(hidden_relation, graph.relations) if hidden_relation >= 0 else -1
+    radix, follows_all = path_radix(graph.relations), len(trie.codes) == 0
+    nodes, resource, entry_of, pending = flow.node, flow.resource, flow.entry_of, flow.pending
+    excluded = source if limits.is_simple else -1
     flow.code[0] = flow.slot[0] = flow.steps[0] = flow.first_entry[0] = 0
-    flow.first_entry[1], nodes[0], amount[0] = 1, source, 1
+    flow.first_entry[1], nodes[0], resource[0] = 1, source, 1
     segment, segments, entries = -1, 1, 1
 
-    while segment + 1 < segments and flow.steps[segment + 1] < reach.steps and entries < len(nodes):
+    while (
+        segment + 1 < segments and flow.steps[segment + 1] < limits.steps and entries < len(nodes)
+    ):
         segment += 1
         children = range(0, 0)  # noqa: PIE808
-        if not is_free:
+        if not follows_all:
             children = range(
                 trie.first_child[flow.slot[segment]], trie.first_child[flow.slot[segment] + 1]
             )
@@ -137,46 +153,45 @@ def spread(
         for child in children:
             flow.slot_of[trie.codes[child] - prefix] = child
 
-        # Chain together the groups that leave the frontier by each relation.
+        # For each relation, make a linked list of the groups that leave the frontier by it.
         start, stop = flow.first_entry[segment], flow.first_entry[segment + 1]
-        stride, waiting, used = 1 + (stop - start - 1) // reach.frontier, 0, 0
+        stride, queued, used = 1 + (stop - start - 1) // limits.frontier, 0, 0
         for entry in range(start, stop, stride):
-            if reach.is_simple and segment and nodes[entry] == end:
+            if limits.is_simple and segment and nodes[entry] == end:
                 continue
             for group in range(
                 graph.first_group[nodes[entry]], graph.first_group[nodes[entry] + 1]
             ):
                 relation = graph.relation[group]
-                if is_free or flow.slot_of[relation] >= 0:
+                if follows_all or flow.slot_of[relation] >= 0:
                     if flow.last_of[relation] < 0:
                         flow.relations[used] = relation
                         used += 1
-                    pending[waiting, 0], pending[waiting, 1] = entry, group
-                    pending[waiting, 2], flow.last_of[relation] = flow.last_of[relation], waiting
-                    waiting += 1
+                    pending[queued, 0], pending[queued, 1] = entry, group
+                    pending[queued, 2], flow.last_of[relation] = flow.last_of[relation], queued
+                    queued += 1
 
+        # Each of those relations extends the path type, and gives a new segment.
         for at in range(used):
             relation = flow.relations[at]
             link, flow.last_of[relation], first = flow.last_of[relation], -1, entries
-            cut_from, cut_to = (
-                (head, tail)
-                if relation == forth
-                else (tail, head)
-                if relation == back
-                else (-1, -1)
-            )
+            hidden_from = hidden_to = -1
+            if relation == hidden_relation:
+                hidden_from, hidden_to = head, tail
+            elif relation == hidden_inverse:
+                hidden_from, hidden_to = tail, head
             while link >= 0:
                 entry, group, link = pending[link, 0], pending[link, 1], pending[link, 2]
-                skipped = cut_to if nodes[entry] == cut_from else -1
-                fan = graph.first_edge[group + 1] - graph.first_edge[group] - (skipped >= 0)
-                if fan > reach.fan:
+                skipped = hidden_to if nodes[entry] == hidden_from else -1
+                fan_out = graph.first_edge[group + 1] - graph.first_edge[group] - (skipped >= 0)
+                if fan_out > limits.fan_out:
                     continue
-                share = amount[entry, FORWARD] * np.float32(stride) / np.float32(fan)
-                returned = amount[entry, BACKWARD] * np.float32(stride)
-                walks = amount[entry, WALKS] * np.float32(stride)
+                forward = resource[entry, FORWARD] * np.float32(stride) / np.float32(fan_out)
+                backward = resource[entry, BACKWARD] * np.float32(stride)
+                walks = resource[entry, WALKS] * np.float32(stride)
                 for edge in range(graph.first_edge[group], graph.first_edge[group + 1]):
                     node = graph.target[edge]
-                    if node == skipped or node == barred:  # noqa: SIM109
+                    if node == skipped or node == excluded:  # noqa: SIM109
                         continue
                     into = entry_of[node]
                     if not (first <= into < entries and nodes[into] == node):
@@ -184,19 +199,19 @@ def spread(
                             continue
                         into = entry_of[node] = entries
                         nodes[into] = node
-                        amount[into, FORWARD] = amount[into, BACKWARD] = amount[into, WALKS] = 0
+                        resource[into, FORWARD] = resource[into, BACKWARD] = resource[
+                            into, WALKS
+                        ] = 0
                         entries += 1
-                    amount[into, FORWARD] += share
-                    amount[into, BACKWARD] += returned / (
-                        graph.rivals[edge] - np.float32(node == cut_to)
+                    resource[into, FORWARD] += forward
+                    resource[into, BACKWARD] += backward / (
+                        graph.in_degree[edge] - np.float32(node == hidden_to)
                     )
-                    amount[into, WALKS] += walks
+                    resource[into, WALKS] += walks
             if entries > first:
                 flow.code[segments], flow.slot[segments] = prefix + relation, flow.slot_of[relation]
-                flow.steps[segments], flow.first_entry[segments + 1] = (
-                    flow.steps[segment] + 1,
-                    entries,
-                )
+                flow.steps[segments] = flow.steps[segment] + 1
+                flow.first_entry[segments + 1] = entries
                 segments += 1
         for child in children:
             flow.slot_of[trie.codes[child] - prefix] = -1

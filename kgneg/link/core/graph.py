@@ -1,42 +1,45 @@
-"""Numbered triples, indexed for walking. Every relation has an inverse, numbered after them all."""
+"""Triples as integers, in a compressed sparse row (CSR) index for path searches.
+
+Each triple (h, r, t) gives two edges: itself, and (t, r⁻¹, h), where r⁻¹ is r + `relations`.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kgneg.graph import arrays
-from kgneg.link.core.compiled import Array, compiled, inner
+from kgneg.link.core.jit import Array, compiled, inlined
 
 
 class Graph(NamedTuple):
-    """A group is the edges that leave one node by one relation.
+    """Two levels of CSR: node → groups → edges. A group is the edges with one head and relation.
 
     The last node has no edges. It stands for every entity that training did not see.
     """
 
     nodes: int
     relations: int
-    """Without the inverses."""
+    """Their number, without the inverses."""
     first_group: Array
-    """Of each node, and one past the end."""
+    """(nodes + 1,): where each node's groups start."""
     relation: Array
-    """Of each group."""
+    """(groups,)"""
     first_edge: Array
-    """Of each group, and one past the end."""
+    """(groups + 1,): where each group's edges start in `target`."""
     target: Array
-    """Of each edge."""
-    rivals: Array
-    """Of each edge: how many edges of its relation arrive at its target."""
+    """(edges,): the tails."""
+    in_degree: Array
+    """(edges,): how many edges of the same relation end at the edge's tail."""
     edges: Array
-    """Rows of head, relation and tail, in order of relation."""
+    """(edges, 3): head, relation and tail, sorted by relation."""
     first_of_relation: Array
-    """In `edges`."""
-    most_walks: int
-    """Of up to two steps from any one node."""
+    """(2 · relations + 1,): where each relation starts in `edges`."""
+    max_walks: int
+    """The largest number of walks of up to two steps from one node."""
 
     @classmethod
     def of(cls, triples: Array, entities: int, relations: int) -> "Graph":
-        edges = both_ways(triples.astype(np.int64), relations)
+        edges = with_inverses(triples.astype(np.int64), relations)
         edges = edges[arrays.order(*edges.T)]
         edges = edges[
             arrays.firsts(edges[:, 0]) | arrays.firsts(edges[:, 1]) | arrays.firsts(edges[:, 2])
@@ -70,45 +73,47 @@ class Graph(NamedTuple):
     def edges_of(self, relation: int) -> Array:
         return self.edges[self.first_of_relation[relation] : self.first_of_relation[relation + 1]]
 
-    def sample(self, relations: Array, most: int) -> Array:
-        """An even sample of each relation's edges."""
-        parts = (edges[:: len(edges) // most + 1] for edges in map(self.edges_of, relations))
+    def sample(self, relations: Array, limit: int) -> Array:
+        """Up to `limit` evenly spaced edges of each relation."""
+        parts = (edges[:: len(edges) // limit + 1] for edges in map(self.edges_of, relations))
         return np.concatenate([self.edges[:0], *parts])
 
     def answers(self, heads: Array, relations: Array) -> tuple[Array, Array]:
-        """The tails of each query, beside the query's number."""
-        start, stop = _spans(self, np.ascontiguousarray(heads), np.ascontiguousarray(relations))
+        """All answers to the queries (h, r, ?), as two arrays: the query's index and the tail."""
+        start, stop = _edge_ranges(
+            self, np.ascontiguousarray(heads), np.ascontiguousarray(relations)
+        )
         query, edge = arrays.spans(start, stop - start)
         return query, self.target[edge]
 
-    def leaving(self, heads: Array) -> tuple[Array, Array, Array]:
-        """Every edge from each head: the head's place, the relation and the tail."""
+    def out_edges(self, heads: Array) -> tuple[Array, Array, Array]:
+        """All edges from the heads, as three arrays: the head's index, relation and tail."""
         at, group = self.groups(heads)
         start = self.first_edge[group]
         within, edge = arrays.spans(start, self.first_edge[group + 1] - start)
         return at[within], self.relation[group[within]], self.target[edge]
 
-    def linking(self, heads: Array, tails: Array) -> tuple[Array, Array]:
-        """The relations from each head to its tail, beside the pair's place."""
-        at, relation, tail = self.leaving(heads)
+    def relations_between(self, heads: Array, tails: Array) -> tuple[Array, Array]:
+        """The edges from each head to its tail, as two arrays: the pair's index and relation."""
+        at, relation, tail = self.out_edges(heads)
         return at[tail == tails[at]], relation[tail == tails[at]].astype(np.int64)
 
     def groups(self, nodes: Array) -> tuple[Array, Array]:
-        """Each node's groups, beside the node's place."""
+        """All groups of the nodes, as two arrays: the node's index and the group."""
         return arrays.spans(
             self.first_group[nodes], self.first_group[nodes + 1] - self.first_group[nodes]
         )
 
-    def has(self, nodes: Array) -> Array:
-        """A row for each node, which marks the relations that leave it."""
-        marks, (at, group) = np.zeros((len(nodes), 2 * self.relations), bool), self.groups(nodes)
-        marks[at, self.relation[group]] = True
-        return marks
+    def relation_mask(self, nodes: Array) -> Array:
+        """(len(nodes), 2 · relations): whether the node has an edge of the relation."""
+        mask, (at, group) = np.zeros((len(nodes), 2 * self.relations), bool), self.groups(nodes)
+        mask[at, self.relation[group]] = True
+        return mask
 
 
-def both_ways(triples: Array, relations: int) -> Array:
+def with_inverses(triples: Array, relations: int) -> Array:
     """
-    >>> both_ways(np.array([[5, 0, 7]]), 3).tolist()
+    >>> with_inverses(np.array([[5, 0, 7]]), 3).tolist()
     [[5, 0, 7], [7, 3, 5]]
     """
     return np.concatenate([triples, triples[:, ::-1] + [0, relations, 0]])
@@ -123,9 +128,9 @@ def inverse(relation: int, relations: int) -> int:
     return relation + relations if relation < relations else relation - relations
 
 
-@inner
-def span(graph: Graph, head: int, relation: int) -> tuple[int, int]:
-    """Where the head's edges of that relation start and stop."""
+@inlined
+def edge_range(graph: Graph, head: int, relation: int) -> tuple[int, int]:
+    """Where the head's edges of that relation start and stop in `graph.target`."""
     low, high = graph.first_group[head], graph.first_group[head + 1]
     group = low + np.searchsorted(graph.relation[low:high], relation)
     if group == high or graph.relation[group] != relation:
@@ -133,16 +138,16 @@ def span(graph: Graph, head: int, relation: int) -> tuple[int, int]:
     return graph.first_edge[group], graph.first_edge[group + 1]
 
 
-@inner
+@inlined
 def has_edge(graph: Graph, head: int, relation: int, tail: int) -> bool:
-    start, stop = span(graph, head, relation)
+    start, stop = edge_range(graph, head, relation)
     at = start + np.searchsorted(graph.target[start:stop], tail)
     return bool(at < stop and graph.target[at] == tail)
 
 
 @compiled
-def _spans(graph: Graph, heads: Array, relations: Array) -> tuple[Array, Array]:
+def _edge_ranges(graph: Graph, heads: Array, relations: Array) -> tuple[Array, Array]:
     start, stop = np.empty_like(heads), np.empty_like(heads)
     for at in range(len(heads)):
-        start[at], stop[at] = span(graph, heads[at], relations[at])
+        start[at], stop[at] = edge_range(graph, heads[at], relations[at])
     return start, stop

@@ -1,49 +1,60 @@
-"""The paths between pairs of nodes with their reliabilities, found by meeting in the middle."""
+"""The path types between pairs of nodes, with their reliabilities by PCRA (Lin et al., 2015).
+
+1. Propagate resource from the head for half of the steps, and from the tail for the rest.
+2. Where both reach a node, join the two halves, and add up each path type in a hash table.
+3. A type's reliability is its share of the pair's total. Keep those above a threshold.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kgneg import parallel
-from kgneg.link.core.compiled import Array, compiled
 from kgneg.link.core.flow import (
     BACKWARD,
     FORWARD,
     WALKS,
-    Reach,
-    Trie,
-    base,
-    extended_back,
+    PathTrie,
+    SearchLimits,
+    append_inverse,
     new_flow,
-    spread,
+    path_radix,
+    propagate,
 )
 from kgneg.link.core.graph import Graph
+from kgneg.link.core.jit import Array, compiled
 
-CUT = 0.01
-"""PTransE keeps the paths with more than this share of a pair's resource."""
-NOTHING_HIDDEN = -1
+MIN_RELIABILITY = 0.01
+"""PTransE's threshold."""
+NO_RELATION = -1
 _SLOTS = 1 << 18  # a pair may have half as many path types
-_PAIRS_A_TASK = 2_000
+_PAIRS_PER_TASK = 2_000
 
 
 class PairPaths(NamedTuple):
     """A row for each path type of each pair."""
 
     pair: Array
+    """(rows,): the pair's index."""
     code: Array
-    amount: Array
-    """As in `Flow`."""
-    share: Array
-    """FORWARD and BACKWARD as shares of the pair's totals, or 0 below the cut."""
+    resource: Array
+    """(rows, 3), with the columns FORWARD, BACKWARD and WALKS."""
+    reliability: Array
+    """(rows, 2): FORWARD and BACKWARD as shares of the pair's totals, or 0 below the threshold."""
 
 
-def between(graph: Graph, triples: Array, reach: Reach, cut: float = CUT) -> PairPaths:
-    """Each triple must be an edge, which is then hidden, or come from `pairs`."""
+def find_paths(
+    graph: Graph, triples: Array, limits: SearchLimits, min_reliability: float = MIN_RELIABILITY
+) -> PairPaths:
+    """Between each triple's head and tail, without using the triple itself.
+
+    Each triple must be an edge of the graph, or come from `pairs`.
+    """
     triples = np.ascontiguousarray(triples, np.int64)
-    size = max(_PAIRS_A_TASK, len(triples) // 64)
+    size = max(_PAIRS_PER_TASK, len(triples) // 64)
 
     def part(start: int) -> tuple[Array, ...]:
-        pair, *rest = _between(graph, triples[start : start + size], reach, cut)
+        pair, *rest = _find_paths(graph, triples[start : start + size], limits, min_reliability)
         return pair + start, *rest
 
     parts = parallel.run(part, range(0, len(triples) or 1, size))
@@ -51,50 +62,55 @@ def between(graph: Graph, triples: Array, reach: Reach, cut: float = CUT) -> Pai
 
 
 def pairs(heads: Array, tails: Array) -> Array:
-    return np.column_stack([heads, np.full(len(heads), NOTHING_HIDDEN), tails])
+    """Triples for `find_paths` that hide no edge."""
+    return np.column_stack([heads, np.full(len(heads), NO_RELATION), tails])
 
 
 @compiled
-def _between(
-    graph: Graph, triples: Array, reach: Reach, cut: float
+def _find_paths(
+    graph: Graph, triples: Array, limits: SearchLimits, min_reliability: float
 ) -> tuple[Array, Array, Array, Array]:
-    outward = Reach(
-        (reach.steps + 1) // 2, reach.is_simple, reach.entries, reach.frontier, reach.fan
+    outward = SearchLimits(
+        (limits.steps + 1) // 2, limits.is_simple, limits.entries, limits.frontier, limits.fan_out
     )
-    inward = Reach(reach.steps // 2, reach.is_simple, reach.entries, reach.frontier, reach.fan)
-    out, back = new_flow(graph, outward), new_flow(graph, inward)
-    free = Trie(np.empty(0, np.int64), np.empty(0, np.int64))
+    inward = SearchLimits(
+        limits.steps // 2, limits.is_simple, limits.entries, limits.frontier, limits.fan_out
+    )
+    from_head, from_tail = new_flow(graph, outward), new_flow(graph, inward)
+    any_path = PathTrie(np.empty(0, np.int64), np.empty(0, np.int64))
     last_at = np.full(graph.nodes, -1, np.int32)
-    earlier, segment_of = np.empty_like(out.node), np.empty_like(out.node)
+    previous_at, segment_of = np.empty_like(from_head.node), np.empty_like(from_head.node)
     keys, found = np.zeros(_SLOTS, np.int64), np.empty(_SLOTS // 2, np.int64)
     sums = np.zeros((_SLOTS, 3), np.float32)
-    labels, numbers = np.empty((_SLOTS, 2), np.int64), np.empty((_SLOTS, 5), np.float32)
+    ids, values = np.empty((_SLOTS, 2), np.int64), np.empty((_SLOTS, 5), np.float32)
     rows = entries = 0
 
     for pair in range(len(triples)):
         head, tail = triples[pair, 0], triples[pair, 2]
         hidden = head, triples[pair, 1], tail
-        is_same_start = pair > 0 and head == triples[pair - 1, 0] and not reach.is_simple
-        if not (is_same_start and hidden[1] == triples[pair - 1, 1] == NOTHING_HIDDEN):
+        is_same_start = pair > 0 and head == triples[pair - 1, 0] and not limits.is_simple
+        if not (is_same_start and hidden[1] == triples[pair - 1, 1] == NO_RELATION):
             for entry in range(entries):
-                last_at[out.node[entry]] = -1
-            for segment in range(spread(graph, out, head, tail, hidden, free, outward)):
-                entries = out.first_entry[segment + 1]
-                for entry in range(out.first_entry[segment], entries):
-                    earlier[entry], segment_of[entry] = last_at[out.node[entry]], segment
-                    last_at[out.node[entry]] = entry
+                last_at[from_head.node[entry]] = -1
+            for segment in range(
+                propagate(graph, from_head, head, tail, hidden, any_path, outward)
+            ):
+                entries = from_head.first_entry[segment + 1]
+                for entry in range(from_head.first_entry[segment], entries):
+                    previous_at[entry], segment_of[entry] = last_at[from_head.node[entry]], segment
+                    last_at[from_head.node[entry]] = entry
 
         types = 0
-        for segment in range(spread(graph, back, tail, head, hidden, free, inward)):
-            steps = back.steps[segment]
-            ending = extended_back(0, back.code[segment], graph.relations)
-            shift = base(graph.relations) ** steps
-            for entry in range(back.first_entry[segment], back.first_entry[segment + 1]):
-                met = last_at[back.node[entry]]
+        for segment in range(propagate(graph, from_tail, tail, head, hidden, any_path, inward)):
+            steps = from_tail.steps[segment]
+            ending = append_inverse(0, from_tail.code[segment], graph.relations)
+            shift = path_radix(graph.relations) ** steps
+            for entry in range(from_tail.first_entry[segment], from_tail.first_entry[segment + 1]):
+                meeting = last_at[from_tail.node[entry]]
                 # Each path is found once: at its middle, or just past that.
-                while met >= 0 and out.steps[segment_of[met]] >= max(steps, 1):
-                    if out.steps[segment_of[met]] <= steps + 1 and types < len(found):
-                        code = out.code[segment_of[met]] * shift + ending
+                while meeting >= 0 and from_head.steps[segment_of[meeting]] >= max(steps, 1):
+                    if from_head.steps[segment_of[meeting]] <= steps + 1 and types < len(found):
+                        code = from_head.code[segment_of[meeting]] * shift + ending
                         slot = (code * 0x5851F42D4C957F2D >> 40) & (_SLOTS - 1)
                         while keys[slot] and keys[slot] != code:
                             slot = (slot + 1) & (_SLOTS - 1)
@@ -102,29 +118,35 @@ def _between(
                             keys[slot], found[types] = code, slot
                             types += 1
                         sums[slot, FORWARD] += (
-                            out.amount[met, FORWARD] * back.amount[entry, BACKWARD]
+                            from_head.resource[meeting, FORWARD]
+                            * from_tail.resource[entry, BACKWARD]
                         )
                         sums[slot, BACKWARD] += (
-                            out.amount[met, BACKWARD] * back.amount[entry, FORWARD]
+                            from_head.resource[meeting, BACKWARD]
+                            * from_tail.resource[entry, FORWARD]
                         )
-                        sums[slot, WALKS] += out.amount[met, WALKS] * back.amount[entry, WALKS]
-                    met = earlier[met]
+                        sums[slot, WALKS] += (
+                            from_head.resource[meeting, WALKS] * from_tail.resource[entry, WALKS]
+                        )
+                    meeting = previous_at[meeting]
 
-        if rows + types > len(labels):
-            labels, numbers = np.concatenate((labels, labels)), np.concatenate((numbers, numbers))
+        if rows + types > len(ids):
+            ids, values = np.concatenate((ids, ids)), np.concatenate((values, values))
         forward = backward = 0.0
         for at in range(types):
             forward += sums[found[at], FORWARD]
             backward += sums[found[at], BACKWARD]
         for at in range(types):
             slot = found[at]
-            there, home = sums[slot, FORWARD] / forward, sums[slot, BACKWARD] / backward
-            if max(there, home) > cut:
-                labels[rows, 0], labels[rows, 1] = pair, keys[slot]
-                numbers[rows, 3], numbers[rows, 4] = there * (there > cut), home * (home > cut)
+            forward_share = sums[slot, FORWARD] / forward
+            backward_share = sums[slot, BACKWARD] / backward
+            if max(forward_share, backward_share) > min_reliability:
+                ids[rows, 0], ids[rows, 1] = pair, keys[slot]
+                values[rows, 3] = forward_share * (forward_share > min_reliability)
+                values[rows, 4] = backward_share * (backward_share > min_reliability)
                 for kind in range(3):
-                    numbers[rows, kind] = sums[slot, kind]
+                    values[rows, kind] = sums[slot, kind]
                 rows += 1
             keys[slot] = sums[slot, FORWARD] = sums[slot, BACKWARD] = sums[slot, WALKS] = 0
-    labels, numbers = labels[:rows].copy(), numbers[:rows].copy()
-    return labels[:, 0], labels[:, 1], numbers[:, :3], numbers[:, 3:]
+    ids, values = ids[:rows].copy(), values[:rows].copy()
+    return ids[:, 0], ids[:, 1], values[:, :3], values[:, 3:]

@@ -1,4 +1,4 @@
-"""Pr(r | p): the share of a path type's instances whose ends the relation links."""
+"""Pr(r | p): the share of the walks of path type p whose two ends relation r also links."""
 
 from typing import NamedTuple
 
@@ -7,36 +7,38 @@ import numpy as np
 from kgneg import parallel
 from kgneg.graph import arrays
 from kgneg.link.core import pcra
-from kgneg.link.core.compiled import Array, compiled
-from kgneg.link.core.flow import WALKS, Reach, base, extended_back
+from kgneg.link.core.flow import WALKS, SearchLimits, append_inverse, path_radix
 from kgneg.link.core.graph import Graph, inverse
+from kgneg.link.core.jit import Array, compiled
 
 
-class Precisions(NamedTuple):
+class PathPrecisions(NamedTuple):
     keys: Array
-    """In order. A key is a path's code, with the relation's number as one more digit."""
+    """Sorted. The key of (p, r) is p's code, with r as one more digit."""
     values: Array
 
     @classmethod
-    def of(cls, graph: Graph, keys: Array, triples: Array, reach: Reach) -> "Precisions":
+    def of(
+        cls, graph: Graph, keys: Array, triples: Array, limits: SearchLimits
+    ) -> "PathPrecisions":
         """For these keys and their inverses. `triples` may be a sample of each relation's."""
-        keys, radix = arrays.distinct(keys), base(graph.relations)
+        keys, radix = arrays.distinct(keys), path_radix(graph.relations)
 
-        def linked(part: Array) -> Array:
-            found = pcra.between(graph, part, reach, cut=0.0)
+        def count_linked(part: Array) -> Array:
+            found = pcra.find_paths(graph, part, limits, min_reliability=0.0)
             at = arrays.find(keys, found.code * radix + part[found.pair, 1])
-            return np.bincount(at[at >= 0], found.amount[at >= 0, WALKS], len(keys))
+            return np.bincount(at[at >= 0], found.resource[at >= 0, WALKS], len(keys))
 
-        def all_of(parts: list[Array]) -> Array:
-            return sum(map(linked, parts), np.zeros(len(keys)))
+        def count_all(parts: list[Array]) -> Array:
+            return sum(map(count_linked, parts), np.zeros(len(keys)))
 
-        at_once = 20_000 if reach.steps < 3 or len(graph.target) < 10 * graph.nodes else 500
-        parts = np.array_split(triples, len(triples) // at_once + 1)
-        counts = sum(parallel.run(all_of, [parts[at::4] for at in range(4)]))
+        batch_size = 20_000 if limits.steps < 3 or len(graph.target) < 10 * graph.nodes else 500
+        parts = np.array_split(triples, len(triples) // batch_size + 1)
+        counts = sum(parallel.run(count_all, [parts[at::4] for at in range(4)]))
         sampled = np.bincount(triples[:, 1], minlength=2 * graph.relations)
         counts *= (np.diff(graph.first_of_relation) / np.maximum(sampled, 1))[keys % radix]
         codes, code = arrays.number(keys // radix)
-        walks = parallel.run(lambda part: _instances(graph, part), np.array_split(codes, 8))
+        walks = parallel.run(lambda part: _count_instances(graph, part), np.array_split(codes, 8))
         values = np.minimum(counts / np.maximum(np.concatenate(walks)[code], 1), 1)
         keys, first = np.unique(
             np.append(keys, inverse_keys(keys, graph.relations)), return_index=True
@@ -44,8 +46,8 @@ class Precisions(NamedTuple):
         return cls(keys, np.tile(values, 2)[first].astype(np.float32))
 
     def of_paths(self, codes: Array, relations: int) -> tuple[Array, Array, Array]:
-        """These paths' keys for forward relations: the path's place, the key's, the relation."""
-        first = codes * base(relations)
+        """Every known (p, r) for these paths, without inverse r: p's index, the key's index, r."""
+        first = codes * path_radix(relations)
         start, stop = (np.searchsorted(self.keys, first + at) for at in (0, relations))
         path, key = arrays.spans(start, stop - start)
         return path, key, self.keys[key] - first[path]
@@ -53,18 +55,21 @@ class Precisions(NamedTuple):
 
 @compiled
 def inverse_keys(keys: Array, relations: int) -> Array:
-    radix, turned = base(relations), np.empty_like(keys)
+    """The key of (p⁻¹, r⁻¹) for each key of (p, r)."""
+    radix, inverted = path_radix(relations), np.empty_like(keys)
     for at, key in enumerate(keys):
-        turned[at] = extended_back(0, key // radix, relations) * radix + inverse(
+        inverted[at] = append_inverse(0, key // radix, relations) * radix + inverse(
             key % radix, relations
         )
-    return turned
+    return inverted
 
 
 @compiled
-def _instances(graph: Graph, codes: Array) -> Array:
+def _count_instances(graph: Graph, codes: Array) -> Array:
     """Counts the walks of each type in the whole graph, from their last step back."""
-    counts, radix, first = np.zeros(len(codes)), base(graph.relations), graph.first_of_relation
+    counts = np.zeros(len(codes))
+    radix = path_radix(graph.relations)
+    first = graph.first_of_relation
     onward, earlier = np.zeros(graph.nodes), np.zeros(graph.nodes)
     for at in range(len(codes)):
         code, after = codes[at], range(0, 0)  # noqa: PIE808

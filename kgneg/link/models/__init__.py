@@ -1,1 +1,1 @@
-"""The models, behind the interface in `base`."""
+"""The link prediction models. `base` has their interface, and `registry` their names."""

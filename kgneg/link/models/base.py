@@ -1,74 +1,71 @@
-"""What every model can do."""
+"""The interface of every link prediction model."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from kgneg.link.core.compiled import Array
 from kgneg.link.core.graph import Graph
+from kgneg.link.core.jit import Array
 
 Arrays: TypeAlias = dict[str, Array]
 
 
-class Scorer(ABC):
-    """A higher score is a likelier answer. A head query is a tail query of the inverse relation."""
+class LinkScorer(ABC):
+    """A higher score is a likelier answer. A head query (?, r, t) is asked as (t, r⁻¹, ?)."""
 
     graph: Graph
 
     @abstractmethod
-    def tails(self, heads: Array, relations: Array) -> Array:
-        """A new float32 row for each query, with a score for each node."""
+    def score_tails(self, heads: Array, relations: Array) -> Array:
+        """For the queries (h, r, ?): a new float32 array, (queries, nodes)."""
 
     @abstractmethod
-    def relations(self, heads: Array, tails: Array) -> Array:
-        """A new float32 row for each pair, with a score for each relation."""
+    def score_relations(self, heads: Array, tails: Array) -> Array:
+        """For the queries (h, ?, t): a new float32 array, (queries, relations)."""
 
     def vectors(self) -> Array | None:
-        """A row for each node, if the model has embeddings."""
+        """The entity embeddings, (nodes, dimensions), if the model has any."""
         return None
 
-    def check(self) -> None:  # noqa: B027
-        """Raises ValueError if what it was given from a file does not fit the graph."""
+    def validate(self) -> None:  # noqa: B027
+        """Raises ValueError if arrays that were read from a file do not fit the graph."""
 
 
-class Learner(Scorer):
-    """All that it knows is in `arrays`. Training changes `arrays["weights"]` alone."""
+class TrainableModel(LinkScorer):
+    """`arrays` is its whole state, as model files store it. Training changes only `weights`."""
 
-    share: ClassVar[float] = 1
-    """Its claim on the time, beside other learners."""
-    edges_a_round: ClassVar[int] = 40_000
-    """About a second's work, after which training looks at the clock."""
+    time_share: ClassVar[float] = 1
+    """Its relative share of the time budget, when several models train together."""
+    edges_per_round: ClassVar[int] = 40_000
+    """About a second's work, after which the time budget is checked."""
 
     def __init__(self, graph: Graph, arrays: Arrays) -> None:
         self.graph, self.arrays, self.weights = graph, arrays, arrays["weights"]
 
     @classmethod
     @abstractmethod
-    def untrained(cls, graph: Graph, chance: np.random.Generator) -> Arrays: ...
+    def initial_arrays(cls, graph: Graph, rng: np.random.Generator) -> Arrays: ...
 
     @abstractmethod
-    def learn(self, edges: Array, energy: Array, chance: np.random.Generator) -> None:
-        """One step for each of these rows of `graph.edges`.
+    def train_on(self, edges: Array, second_moment: Array, rng: np.random.Generator) -> None:
+        """One pass over these rows of `graph.edges`, which updates the weights in place.
 
-        `energy` has a number for each row of the weights, for an optimiser to keep.
+        `second_moment` is Adagrad's sum of squared gradients, one for each row of the weights.
         """
 
-    def chosen(self, valid: Array, known: Graph) -> Arrays:
-        """Arrays to replace after training, for settings that are chosen on valid."""
+    def tune(self, valid: Array, known: Graph) -> Arrays:
+        """The hyperparameters that are chosen on valid after training, to update `arrays` with."""
         return {}
 
-    def syllabus(self) -> int:
-        """How many of the first rows of `graph.edges` make an epoch."""
+    def epoch_size(self) -> int:
+        """An epoch covers this many rows from the start of `graph.edges`."""
         return len(self.graph.edges)
 
-    def check(self) -> None:
-        if (
-            self.weights.dtype != np.float32
-            or not self.weights.flags.c_contiguous
-            or not self._has_shape(*self.weights.shape)
-        ):
+    def validate(self) -> None:
+        is_native = self.weights.dtype == np.float32 and self.weights.flags.c_contiguous
+        if not (is_native and self._is_valid_shape(*self.weights.shape)):
             raise ValueError("the weights have the wrong shape")
 
     @abstractmethod
-    def _has_shape(self, rows: int, width: int) -> bool: ...
+    def _is_valid_shape(self, rows: int, width: int) -> bool: ...

@@ -1,77 +1,80 @@
-"""A weighted sum of other models' scores. The weights are chosen on valid, for each relation."""
+"""An ensemble: a weighted sum of other models' scores, fitted on valid for each relation."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from kgneg.link import ranking
-from kgneg.link.core.compiled import Array
-from kgneg.link.core.graph import Graph, both_ways
-from kgneg.link.models import blend
-from kgneg.link.models.base import Arrays, Learner, Scorer
+from kgneg.link.core.graph import Graph, with_inverses
+from kgneg.link.core.jit import Array
+from kgneg.link.models import softmax_regression
+from kgneg.link.models.base import Arrays, LinkScorer, TrainableModel
 
-_CUES = 4
-"""Whether the candidate is linked to the head, is the head or is unseen, and its degree."""
+_EXTRA_FEATURES = 4
+"""Whether the candidate is linked to the head, is the head or is unseen, and its log degree."""
 _CANDIDATES = 100
-_STIFFNESS, _RELATION_STIFFNESS = 5.0, 50.0
-"""How firmly the shared weights keep to a plain mean, and each relation's to the shared ones."""
+_PENALTY, _RELATION_PENALTY = 5.0, 50.0
+"""L2 penalties, which pull the shared weights to a plain mean, and each relation's to those."""
 
 
-class Combined(Scorer):
-    def __init__(self, members: Sequence[Learner], arrays: Arrays) -> None:
+class Combined(LinkScorer):
+    def __init__(self, members: Sequence[TrainableModel], arrays: Arrays) -> None:
         self.graph, self._members = members[0].graph, members
         self._for_tails, self._for_relations = arrays["for_tails"], arrays["for_relations"]
         self._log_degrees = np.log1p(self.graph.degrees, dtype=np.float32)
 
-    def check(self) -> None:
+    def validate(self) -> None:
         count = len(self._members)
         if (self._for_tails.shape, self._for_relations.shape) != (
-            (2 * self.graph.relations, count + _CUES),
+            (2 * self.graph.relations, count + _EXTRA_FEATURES),
             (count,),
         ):
             raise ValueError("the weights have the wrong shape")
         for member in self._members:
-            member.check()
+            member.validate()
 
     def vectors(self) -> Array | None:
         return next(
             (found for member in self._members if (found := member.vectors()) is not None), None
         )
 
-    def tails(self, heads: Array, relations: Array) -> Array:
+    def score_tails(self, heads: Array, relations: Array) -> Array:
         *weights, linked, itself, unseen, degree = self._for_tails[relations].T
         scores = np.outer(degree, self._log_degrees)
         for member, weight in zip(self._members, weights, strict=True):
-            own = member.tails(heads, relations)
-            own *= weight[:, None]
-            scores += own
-        at, _, neighbour = self.graph.leaving(heads)
+            member_scores = member.score_tails(heads, relations)
+            member_scores *= weight[:, None]
+            scores += member_scores
+        at, _, neighbour = self.graph.out_edges(heads)
         scores[at, neighbour] += linked[at]
         scores[np.arange(len(heads)), heads] += itself * (heads < self.graph.nodes - 1)
         scores[:, -1] += unseen
         return scores
 
-    def relations(self, heads: Array, tails: Array) -> Array:
+    def score_relations(self, heads: Array, tails: Array) -> Array:
         return np.asarray(_relation_features(self._members, heads, tails) @ self._for_relations)
 
 
-def chosen(members: Sequence[Learner], valid: Array, known: Graph) -> Arrays:
-    """The weights under which the valid triples are likeliest."""
+def fit_weights(members: Sequence[TrainableModel], valid: Array, known: Graph) -> Arrays:
+    """By maximum likelihood on valid.
+
+    `for_tails` is (2 · relations, members + extra features), and `for_relations` is (members,).
+    """
     graph, mean = members[0].graph, np.full(len(members), 1 / len(members), np.float32)
-    shared = np.append(mean, np.zeros(_CUES, np.float32))
+    shared = np.append(mean, np.zeros(_EXTRA_FEATURES, np.float32))
     if not len(valid):
         return {"for_tails": np.tile(shared, (2 * graph.relations, 1)), "for_relations": mean}
 
-    queries = both_ways(valid, graph.relations)
+    queries = with_inverses(valid, graph.relations)
     parts = ranking.in_batches(
-        members[0], queries[:, 1], lambda at: _shortlists(members, queries[at], known)
+        members[0], queries[:, 1], lambda at: _top_candidates(members, queries[at], known)
     )
     features, answers, relation = map(np.concatenate, zip(*parts, strict=True))
-    shared = blend.fitted(features, answers, shared, _STIFFNESS)
+    shared = softmax_regression.fit(features, answers, shared, _PENALTY)
     for_tails = np.tile(shared, (2 * graph.relations, 1))
     for each in np.unique(relation):
-        for_tails[each] = blend.fitted(
-            features[relation == each], answers[relation == each], shared, _RELATION_STIFFNESS
+        for_tails[each] = softmax_regression.fit(
+            features[relation == each], answers[relation == each], shared, _RELATION_PENALTY
         )
 
     head, relation, tail = np.ascontiguousarray(valid[: 1_000_000 // graph.relations].T)
@@ -80,38 +83,39 @@ def chosen(members: Sequence[Learner], valid: Array, known: Graph) -> Arrays:
     )
     return {
         "for_tails": for_tails,
-        "for_relations": blend.fitted(features, relation, mean, _STIFFNESS),
+        "for_relations": softmax_regression.fit(features, relation, mean, _PENALTY),
     }
 
 
-def _relation_features(members: Sequence[Learner], heads: Array, tails: Array) -> Array:
-    return np.stack([member.relations(heads, tails) for member in members], axis=-1)
+def _relation_features(members: Sequence[TrainableModel], heads: Array, tails: Array) -> Array:
+    return np.stack([member.score_relations(heads, tails) for member in members], axis=-1)
 
 
-def _shortlists(
-    members: Sequence[Learner], queries: Array, known: Graph
+def _top_candidates(
+    members: Sequence[TrainableModel], queries: Array, known: Graph
 ) -> tuple[Array, Array, Array]:
-    """The features of each query's best candidates, the answer's place there, and the relation."""
+    """The features, (queries, candidates, features), each answer's index, and each relation.
+
+    A query is dropped if its answer is not among its top candidates.
+    """
     graph, (head, relation, tail) = members[0].graph, np.ascontiguousarray(queries.T)
     unseen, true = graph.nodes - 1, known.answers(head, relation)
-    rivals = tuple(part[true[1] != tail[true[0]]] for part in true)
-    scores = [ranking.scores_among(member, head, relation, known) for member in members]
-    for own in scores:
-        own[rivals] = -1e4
-        own -= own.max(axis=1, keepdims=True)
-    most = min(_CANDIDATES, known.nodes - 1)
-    best = np.argpartition(sum(scores), -most)[:, -most:]
+    other_answers = tuple(part[true[1] != tail[true[0]]] for part in true)
+    scores = [ranking.score_candidates(member, head, relation, known) for member in members]
+    for member_scores in scores:
+        member_scores[other_answers] = -1e4
+        member_scores -= member_scores.max(axis=1, keepdims=True)
+    count = min(_CANDIDATES, known.nodes - 1)
+    best = np.argpartition(sum(scores), -count)[:, -count:]
 
-    linked, (at, _, neighbour) = (
-        np.zeros(scores[0].shape, bool),
-        graph.leaving(np.minimum(head, unseen)),
-    )
+    at, _, neighbour = graph.out_edges(np.minimum(head, unseen))
+    linked = np.zeros(scores[0].shape, bool)
     linked[at, neighbour] = True
     taken = [np.maximum(np.take_along_axis(each, best, 1), -60) for each in (*scores, linked)]
-    cues = (
+    extra = (
         (best == head[:, None]) & (best < unseen),
         best >= unseen,
         np.log1p(graph.degrees[np.minimum(best, unseen)]),
     )
     query, place = np.nonzero(best == tail[:, None])
-    return np.stack([*taken, *cues], axis=-1, dtype=np.float32)[query], place, relation[query]
+    return np.stack([*taken, *extra], axis=-1, dtype=np.float32)[query], place, relation[query]

@@ -1,4 +1,4 @@
-"""The learned path model: for each relation, its most telling path types and a small network."""
+"""The `paths` model: for each relation, path types mined from its edges, and a `PathNetwork`."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -9,87 +9,93 @@ import numpy as np
 from kgneg import parallel
 from kgneg.graph import arrays
 from kgneg.link.core import pcra
-from kgneg.link.core.compiled import Array
-from kgneg.link.core.flow import BACKWARD, FORWARD, Reach, Trie, base
+from kgneg.link.core.flow import BACKWARD, FORWARD, PathTrie, SearchLimits, path_radix
 from kgneg.link.core.graph import Graph
-from kgneg.link.core.lanes import WIDTH
-from kgneg.link.core.precision import Precisions, inverse_keys
+from kgneg.link.core.jit import Array
+from kgneg.link.core.precision import PathPrecisions, inverse_keys
+from kgneg.link.core.simd import WIDTH
 from kgneg.link.models import path_network
-from kgneg.link.models.base import Arrays, Learner
-from kgneg.link.models.path_network import COUNTS, DEGREES, PER_PATH, Network
-from kgneg.link.models.relation_counts import RelationCounts
+from kgneg.link.models.base import Arrays, TrainableModel
+from kgneg.link.models.path_network import COUNT_BINS, DEGREE_BINS, ROWS_PER_PATH, PathNetwork
+from kgneg.link.models.relation_prediction import RelationPredictor
 
 _PARTS = ("codes", "noted", "weights")
-"""Each of these arrays has a part for each relation and inverse."""
-_REACH = Reach(steps=6, is_simple=True, entries=8_000, frontier=100, fan=500)
-_MINING = Reach(steps=6, is_simple=True, entries=1_000, frontier=50, fan=200)
-_EXAMPLES, _CUT, _SUPPORT = 40_000, 0.002, 3
-"""A path type is considered if it has this share of the resource for this many of the examples."""
-_MOST_PATHS, _MOST_NOTED = 4_000, 48
+"""Each stored array is concatenated over the relations and inverses, with offsets in
+`<name>_start`: the path types, the relations in a profile, and the network's weights.
+"""
+_SCORING_LIMITS = SearchLimits(steps=6, is_simple=True, entries=8_000, frontier=100, fan_out=500)
+_MINING_LIMITS = SearchLimits(steps=6, is_simple=True, entries=1_000, frontier=50, fan_out=200)
+_MAX_EXAMPLES, _MIN_RELIABILITY, _MIN_SUPPORT = 40_000, 0.002, 3
+"""A path type is considered if it has this reliability for this many of the sampled edges."""
+_MAX_PATHS, _MAX_PROFILE_RELATIONS = 4_000, 48
 
 
-class Paths(Learner):
-    share = 2
+class PathModel(TrainableModel):
+    time_share = 2
     use_profiles: ClassVar[bool] = True
 
     @classmethod
-    def untrained(cls, graph: Graph, chance: np.random.Generator) -> Arrays:
-        seeds = chance.spawn(graph.relations)
-        mined = parallel.run(lambda r: cls._mined(graph, r, seeds[r]), range(graph.relations))
-        codes = [both[way] for way in (0, 1) for both in mined]
-        noted = [cls._noted(graph, relation) for relation in range(graph.relations)] * 2
+    def initial_arrays(cls, graph: Graph, rng: np.random.Generator) -> Arrays:
+        seeds = rng.spawn(graph.relations)
+        mined = parallel.run(lambda r: cls._mine_paths(graph, r, seeds[r]), range(graph.relations))
+        codes = [both[direction] for direction in (0, 1) for both in mined]
+        profiled = [
+            cls._profile_relations(graph, relation) for relation in range(graph.relations)
+        ] * 2
         blocks = []
-        for paths, relations in zip(codes, noted, strict=True):
-            rows = 2 * _profile_rows(relations) + PER_PATH * len(paths)
+        for paths, relations in zip(codes, profiled, strict=True):
+            rows = 2 * _profile_rows(relations) + ROWS_PER_PATH * len(paths)
             blocks.append(np.zeros((rows, WIDTH), np.float32))
-            blocks[-1][:DEGREES, 1:] = chance.normal(0, 0.1, (DEGREES, WIDTH - 1))
-        known = RelationCounts.precisions(graph)
+            blocks[-1][:DEGREE_BINS, 1:] = rng.normal(0, 0.1, (DEGREE_BINS, WIDTH - 1))
+        known = RelationPredictor.precisions(graph)
         found = {"keys": known.keys, "precisions": known.values}
-        for name, parts in zip(_PARTS, (codes, noted, blocks), strict=True):
+        for name, parts in zip(_PARTS, (codes, profiled, blocks), strict=True):
             found[name] = np.concatenate(parts)
             found[f"{name}_start"] = np.cumsum([0, *map(len, parts)])
         return found
 
     @classmethod
-    def _mined(cls, graph: Graph, relation: int, chance: np.random.Generator) -> list[Array]:
-        """For the relation and its inverse: the path types that carry most to the answers."""
-        radix, edges = base(graph.relations), graph.edges_of(relation)
-        steps = min(_REACH.steps, int(62 / np.log2(radix)) - 1)
-        edges = edges[chance.permutation(len(edges))[:_EXAMPLES]]
-        found = pcra.between(graph, edges, _MINING._replace(steps=steps), _CUT)
+    def _mine_paths(cls, graph: Graph, relation: int, rng: np.random.Generator) -> list[Array]:
+        """For the relation and its inverse: the types that carry most resource to true tails."""
+        radix, edges = path_radix(graph.relations), graph.edges_of(relation)
+        steps = min(_SCORING_LIMITS.steps, int(62 / np.log2(radix)) - 1)
+        edges = edges[rng.permutation(len(edges))[:_MAX_EXAMPLES]]
+        found = pcra.find_paths(
+            graph, edges, _MINING_LIMITS._replace(steps=steps), _MIN_RELIABILITY
+        )
         codes, code = arrays.number(found.code)
-        is_supported = np.bincount(code) >= min(_SUPPORT, len(edges) // 4 + 1)
-        ways = codes, inverse_keys(codes * radix, graph.relations) // radix
-        chosen, most = [], min(_MOST_PATHS, 50 + len(edges) // 3)
-        for way, column in zip(ways, (FORWARD, BACKWARD), strict=True):
-            worth = np.bincount(code, np.sqrt(found.amount[:, column]))[is_supported]
-            best = way[is_supported][np.argsort(-worth, kind="stable")[:most]]
+        is_supported = np.bincount(code) >= min(_MIN_SUPPORT, len(edges) // 4 + 1)
+        directions = codes, inverse_keys(codes * radix, graph.relations) // radix
+        chosen, most = [], min(_MAX_PATHS, 50 + len(edges) // 3)
+        for direction, column in zip(directions, (FORWARD, BACKWARD), strict=True):
+            total_resource = np.bincount(code, np.sqrt(found.resource[:, column]))[is_supported]
+            best = direction[is_supported][np.argsort(-total_resource, kind="stable")[:most]]
             chosen.append(np.union1d(0, best[:, None] // radix ** np.arange(steps)))
         return chosen
 
     @classmethod
-    def _noted(cls, graph: Graph, relation: int) -> Array:
-        """The relations that this one's ends most often have."""
+    def _profile_relations(cls, graph: Graph, relation: int) -> Array:
+        """The relations that this one's heads and tails most often have."""
         ends = graph.edges_of(relation)[:, ::2]
         ends = ends[:: len(ends) // 2_000 + 1].ravel()
         _, groups = graph.groups(ends)
         relations, counts = arrays.tally(graph.relation[groups].astype(np.int64))
-        return relations[np.argsort(-counts, kind="stable")[:_MOST_NOTED]]
+        return relations[np.argsort(-counts, kind="stable")[:_MAX_PROFILE_RELATIONS]]
 
-    def network(self, relation: int) -> Network:
+    def network(self, relation: int) -> PathNetwork:
         codes, relations, weights = (
             self._part(self.arrays[name], name, relation) for name in _PARTS
         )
-        noted = np.full(2 * self.graph.relations, -1)
-        noted[relations] = np.arange(len(relations))
-        trie = Trie.of(codes, self.graph.relations)
-        return Network(
+        profile_slot = np.full(2 * self.graph.relations, -1)
+        profile_slot[relations] = np.arange(len(relations))
+        trie = PathTrie.of(codes, self.graph.relations)
+        return PathNetwork(
             relation,
             trie,
-            noted,
+            profile_slot,
             _profile_rows(relations),
             weights,
-            _REACH,
+            _SCORING_LIMITS,
             self.use_profiles,
             self._log_unseen,
         )
@@ -102,7 +108,7 @@ class Paths(Learner):
         start = self.arrays[f"{name}_start"]
         return array[start[relation] : start[relation + 1]]
 
-    def tails(self, heads: Array, relations: Array) -> Array:
+    def score_tails(self, heads: Array, relations: Array) -> Array:
         scores = np.empty((len(heads), self.graph.nodes), np.float32)
         _by_relation(
             relations,
@@ -112,29 +118,31 @@ class Paths(Learner):
         )
         return scores
 
-    def learn(self, edges: Array, energy: Array, chance: np.random.Generator) -> None:
-        seed = int(chance.integers(1 << 62))
+    def train_on(self, edges: Array, second_moment: Array, rng: np.random.Generator) -> None:
+        seed = int(rng.integers(1 << 62))
 
-        def descend(relation: int, at: Array) -> None:
-            own = self._part(energy, "weights", relation)
+        def train_edges(relation: int, at: Array) -> None:
+            own = self._part(second_moment, "weights", relation)
             draws = np.random.default_rng([seed, relation])
-            path_network.descend(self.graph, self.network(relation), edges[at], own, draws)
+            path_network.train_edges(self.graph, self.network(relation), edges[at], own, draws)
 
-        _by_relation(self.graph.edges[edges, 1], descend)
+        _by_relation(self.graph.edges[edges, 1], train_edges)
 
-    def relations(self, heads: Array, tails: Array) -> Array:
-        return self._counts.scores(heads, tails)
+    def score_relations(self, heads: Array, tails: Array) -> Array:
+        return self._relation_predictor.scores(heads, tails)
 
     @cached_property
-    def _counts(self) -> RelationCounts:
-        return RelationCounts(
-            self.graph, Precisions(self.arrays["keys"], self.arrays["precisions"])
+    def _relation_predictor(self) -> RelationPredictor:
+        return RelationPredictor(
+            self.graph, PathPrecisions(self.arrays["keys"], self.arrays["precisions"])
         )
 
-    def _has_shape(self, rows: int, width: int) -> bool:
-        codes, noted, weights = (np.diff(self.arrays[f"{name}_start"]) for name in _PARTS)
+    def _is_valid_shape(self, rows: int, width: int) -> bool:
+        codes, profiled, weights = (np.diff(self.arrays[f"{name}_start"]) for name in _PARTS)
         ends = [(self.arrays[f"{name}_start"][-1], len(self.arrays[name])) for name in _PARTS]
-        fits = (weights == 2 * (DEGREES + COUNTS * noted) + PER_PATH * codes) & (codes > 0)
+        fits = (weights == 2 * (DEGREE_BINS + COUNT_BINS * profiled) + ROWS_PER_PATH * codes) & (
+            codes > 0
+        )
         return (
             width == WIDTH
             and len(fits) == 2 * self.graph.relations
@@ -143,18 +151,18 @@ class Paths(Learner):
         )
 
 
-class PathsAlone(Paths):
-    """Without the prior on a candidate's degree and edges, which a random split may reward."""
+class PathModelWithoutPrior(PathModel):
+    """Without the profiles of degree and edge counts, which a random split may reward."""
 
     use_profiles = False
 
 
-def _profile_rows(noted: Array) -> int:
-    return DEGREES + COUNTS * len(noted)
+def _profile_rows(relations: Array) -> int:
+    return DEGREE_BINS + COUNT_BINS * len(relations)
 
 
 def _by_relation(relations: Array, work: Callable[[int, Array], None]) -> None:
-    """The largest share of the work starts first."""
+    """Calls `work` with each relation and its indices, on threads, the commonest first."""
     order = arrays.order(relations)
     parts = np.split(order, np.flatnonzero(arrays.firsts(relations[order]))[1:])
     parallel.run(

@@ -16,19 +16,22 @@ import numpy as np
 from kgneg.graph import arrays
 from kgneg.link import ranking
 from kgneg.link.core import pcra
-from kgneg.link.core.compiled import Array
-from kgneg.link.core.flow import Reach, base
-from kgneg.link.core.graph import Graph, both_ways
-from kgneg.link.core.precision import Precisions, inverse_keys
+from kgneg.link.core.flow import SearchLimits, path_radix
+from kgneg.link.core.graph import Graph, with_inverses
+from kgneg.link.core.jit import Array
+from kgneg.link.core.precision import PathPrecisions, inverse_keys
 from kgneg.link.models import translation
 from kgneg.link.models.base import Arrays
 from kgneg.link.models.transe import DIMENSIONS, TransE
 from kgneg.link.models.translation import RNN, EdgePaths
 
 RERANKED, BONUS = 500, 10
-_TRUSTS = np.array(list(product((1, 0, 0.3, 3, 10, 30), repeat=2)), np.float32)
-"""The first is the paper's, and wins a tie."""
-_PAIRS_AT_ONCE, _USUAL_SAMPLE = 20_000, 100
+_BONUS_WEIGHTS = np.array(list(product((1, 0, 0.3, 3, 10, 30), repeat=2)), np.float32)
+"""The grid for the weights of one-step and longer paths. The paper's is first, and wins a tie.
+
+Model files store the chosen pairs as `trust`: a row for entities, and one for relations.
+"""
+_PAIRS_PER_BATCH, _MEAN_BONUS_SAMPLE = 20_000, 100
 
 
 class PTransE(TransE):
@@ -39,44 +42,44 @@ class PTransE(TransE):
         return type(cls.__name__, (cls,), {"composition": composition, "steps": steps})
 
     @classmethod
-    def untrained(cls, graph: Graph, chance: np.random.Generator) -> Arrays:
-        weights = super().untrained(graph, chance)["weights"]
+    def initial_arrays(cls, graph: Graph, rng: np.random.Generator) -> Arrays:
+        weights = super().initial_arrays(graph, rng)["weights"]
         if cls.composition == RNN:  # it starts as ADD
             weights = np.concatenate([weights, *[np.eye(DIMENSIONS, dtype=np.float32)] * 2])
-        found = pcra.between(graph, graph.triples, Reach(cls.steps))
-        keys = found.code * base(graph.relations) + graph.triples[found.pair, 1]
-        known = Precisions.of(graph, keys, graph.triples, Reach(cls.steps))
+        found = pcra.find_paths(graph, graph.triples, SearchLimits(cls.steps))
+        keys = found.code * path_radix(graph.relations) + graph.triples[found.pair, 1]
+        known = PathPrecisions.of(graph, keys, graph.triples, SearchLimits(cls.steps))
         precisions = 0.99 * known.values + 0.01
         return {
             "weights": weights,
             "keys": known.keys,
             "precisions": precisions,
-            "trust": _TRUSTS[[0, 0]],
+            "trust": _BONUS_WEIGHTS[[0, 0]],
         }
 
-    def syllabus(self) -> int:
+    def epoch_size(self) -> int:
+        """Unlike TransE, it also trains on the inverse edges."""
         return len(self.graph.edges)
 
     @cached_property
-    def _precisions(self) -> Precisions:
-        return Precisions(self.arrays["keys"], self.arrays["precisions"])
+    def _precisions(self) -> PathPrecisions:
+        return PathPrecisions(self.arrays["keys"], self.arrays["precisions"])
 
     @cached_property
     def edge_paths(self) -> EdgePaths:
-        graph, radix = self.graph, base(self.graph.relations)
-        found = pcra.between(graph, graph.triples, Reach(self.steps))
+        graph, radix = self.graph, path_radix(self.graph.relations)
+        found = pcra.find_paths(graph, graph.triples, SearchLimits(self.steps))
         keys = found.code * radix + graph.triples[found.pair, 1]
         weight = (
-            found.share * self._precisions.values[arrays.find(self._precisions.keys, keys), None]
+            found.reliability
+            * self._precisions.values[arrays.find(self._precisions.keys, keys), None]
         )
         # The inverse edges come after the others, and in the order of their own heads.
         head, relation, tail = graph.triples.T
         inverse_edge = len(head) + np.argsort(arrays.order(relation, tail, head))
         edge = np.append(found.pair, inverse_edge[found.pair])
-        code, weight = (
-            np.append(keys, inverse_keys(keys, graph.relations)) // radix,
-            weight.T.ravel(),
-        )
+        code = np.append(keys, inverse_keys(keys, graph.relations)) // radix
+        weight = weight.T.ravel()
         order = arrays.order(edge)
         order = order[weight[order] > 0]
         first = np.searchsorted(edge[order], np.arange(len(graph.edges) + 1))
@@ -86,74 +89,82 @@ class PTransE(TransE):
     def _bonuses(self) -> Array:
         """Pr · (10 − ‖p − r‖) for each key, and for its inverse."""
         keys, count = self._precisions.keys, self.graph.relations
-        distances = translation.path_distances(self.shared, keys, count, self.composition)
+        distances = translation.path_distances(self.relation_weights, keys, count, self.composition)
         bonus = self._precisions.values * (BONUS - distances)
         return np.column_stack([bonus, bonus[arrays.find(keys, inverse_keys(keys, count))]])
 
-    def _bonus(self, share: Array, key: Array) -> Array:
-        """A row for each path, with its bonus under `trust`'s column for its length."""
-        is_long = self._precisions.keys[key] >= base(self.graph.relations) ** 2
-        bonus = (share * self._bonuses[key]).sum(axis=1)
+    def _bonus(self, reliability: Array, key: Array) -> Array:
+        """(paths, 2): each path's bonus, in column 0 if it has one step, or else in column 1."""
+        is_long = self._precisions.keys[key] >= path_radix(self.graph.relations) ** 2
+        bonus = (reliability * self._bonuses[key]).sum(axis=1)
         return np.column_stack([bonus * ~is_long, bonus * is_long])
 
     def _reranked(self, heads: Array, relations: Array) -> tuple[Array, Array, Array]:
-        """The scores without paths, each query's best candidates, and their bonuses."""
+        """The scores without paths, (queries, nodes), the top candidates, and their bonuses."""
         graph, points = self.graph, self.weights[heads]
         back = (relations + graph.relations) % (2 * graph.relations)
-        scores = self.near(points + self.shared[relations]) + self.near(points - self.shared[back])
-        most = min(RERANKED, graph.nodes)
-        best, bonuses = np.argpartition(scores, -most)[:, -most:], np.zeros((len(heads) * most, 2))
-        for start in range(0, best.size, _PAIRS_AT_ONCE):
-            query, place = np.divmod(np.arange(start, min(start + _PAIRS_AT_ONCE, best.size)), most)
-            found = pcra.between(
-                graph, pcra.pairs(heads[query], best[query, place]), Reach(self.steps)
+        scores = self.score_entities(
+            points + self.relation_weights[relations]
+        ) + self.score_entities(points - self.relation_weights[back])
+        count = min(RERANKED, graph.nodes)
+        best = np.argpartition(scores, -count)[:, -count:]
+        bonuses = np.zeros((len(heads) * count, 2))
+        for start in range(0, best.size, _PAIRS_PER_BATCH):
+            query, place = np.divmod(
+                np.arange(start, min(start + _PAIRS_PER_BATCH, best.size)), count
             )
-            keys = found.code * base(graph.relations) + relations[query[found.pair]]
+            found = pcra.find_paths(
+                graph, pcra.pairs(heads[query], best[query, place]), SearchLimits(self.steps)
+            )
+            keys = found.code * path_radix(graph.relations) + relations[query[found.pair]]
             key = arrays.find(self._precisions.keys, keys)
             np.add.at(
                 bonuses,
                 start + found.pair[key >= 0],
-                self._bonus(found.share[key >= 0], key[key >= 0]),
+                self._bonus(found.reliability[key >= 0], key[key >= 0]),
             )
-        return scores, best, bonuses.reshape(-1, most, 2)
+        return scores, best, bonuses.reshape(-1, count, 2)
 
-    def tails(self, heads: Array, relations: Array) -> Array:
+    def score_tails(self, heads: Array, relations: Array) -> Array:
         scores, best, bonuses = self._reranked(heads, relations)
         scores[np.arange(len(heads))[:, None], best] += bonuses @ self.arrays["trust"][0]
         return scores
 
     def _relation_bonuses(self, triples: Array) -> Array:
-        found = pcra.between(self.graph, triples, Reach(self.steps))
+        found = pcra.find_paths(self.graph, triples, SearchLimits(self.steps))
         row, key, relation = self._precisions.of_paths(found.code, self.graph.relations)
         bonuses = np.zeros((len(triples), self.graph.relations, 2), np.float32)
-        np.add.at(bonuses, (found.pair[row], relation), self._bonus(found.share[row], key))
+        np.add.at(bonuses, (found.pair[row], relation), self._bonus(found.reliability[row], key))
         return bonuses
 
     @cached_property
-    def _usual_bonuses(self) -> Array:
+    def _mean_bonuses(self) -> Array:
         samples = (
-            self.graph.sample(np.array([r]), _USUAL_SAMPLE) for r in range(self.graph.relations)
+            self.graph.sample(np.array([r]), _MEAN_BONUS_SAMPLE)
+            for r in range(self.graph.relations)
         )
         return np.stack(
             [self._relation_bonuses(edges)[:, r].mean(axis=0) for r, edges in enumerate(samples)]
         )
 
     def _relation_parts(self, heads: Array, tails: Array) -> tuple[Array, Array]:
-        """The scores without paths, and the bonuses, less the usual ones.
+        """The scores without paths, and the bonuses minus each relation's mean bonus.
 
         A pair with no path is then unlikely to have a relation whose edges nearly all have some.
         """
         difference = self.weights[tails] - self.weights[heads]
-        scores = self.fitting(difference, 0) + self.fitting(-difference, self.graph.relations)
-        return scores, self._relation_bonuses(pcra.pairs(heads, tails)) - self._usual_bonuses
+        scores = self._score_differences(difference, 0) + self._score_differences(
+            -difference, self.graph.relations
+        )
+        return scores, self._relation_bonuses(pcra.pairs(heads, tails)) - self._mean_bonuses
 
-    def relations(self, heads: Array, tails: Array) -> Array:
+    def score_relations(self, heads: Array, tails: Array) -> Array:
         scores, bonuses = self._relation_parts(heads, tails)
         return np.asarray(scores + bonuses @ self.arrays["trust"][1])
 
-    def chosen(self, valid: Array, known: Graph) -> Arrays:
-        """For entities and for relations: the bonus's weights for one step and for more."""
-        queries = both_ways(
+    def tune(self, valid: Array, known: Graph) -> Arrays:
+        """Grid search for the bonus weights with the best MRR on valid."""
+        queries = with_inverses(
             valid[(valid[:, ::2] < self.graph.nodes - 1).all(axis=1)], known.relations
         )
 
@@ -170,14 +181,16 @@ class PTransE(TransE):
                 [entities, _reciprocal_ranks(*self._relation_parts(head, tail), is_relation)]
             )
 
-        totals = sum(ranking.in_batches(self, queries[:, 1], tried), np.zeros((2, len(_TRUSTS))))
-        return {"trust": _TRUSTS[totals.argmax(axis=1)]}
+        totals = sum(
+            ranking.in_batches(self, queries[:, 1], tried), np.zeros((2, len(_BONUS_WEIGHTS)))
+        )
+        return {"trust": _BONUS_WEIGHTS[totals.argmax(axis=1)]}
 
 
 def _reciprocal_ranks(scores: Array, bonuses: Array, is_answer: Array) -> Array:
-    """Their sum under each of the trusts."""
+    """Their sum over the queries, for each row of `_BONUS_WEIGHTS`."""
     query, place = np.nonzero(is_answer)
-    tried = scores[query, :, None] + bonuses[query] @ _TRUSTS.T
+    tried = scores[query, :, None] + bonuses[query] @ _BONUS_WEIGHTS.T
     return np.asarray(
         (1 / (tried >= tried[np.arange(len(query)), place, None]).sum(axis=1)).sum(axis=0)
     )

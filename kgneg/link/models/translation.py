@@ -1,17 +1,18 @@
-"""The kernels of TransE and PTransE: L1 energies, margin losses and their steps of SGD."""
+"""The kernels of TransE and PTransE: L1 distances, margin ranking losses and their SGD steps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgneg.link.core.compiled import Array, compiled, inner
-from kgneg.link.core.flow import base
+from kgneg.link.core.flow import path_radix
 from kgneg.link.core.graph import Graph, has_edge
-from kgneg.link.core.lanes import WIDTH, absolute, each, load, store, total
+from kgneg.link.core.jit import Array, compiled, inlined
+from kgneg.link.core.simd import WIDTH, absolute, broadcast, load, reduce_sum, store
 
 ADD, MUL, RNN = range(3)
-MATRIX_RATE = 0.02  # every path moves W, so it takes smaller steps
-_OF_RELATIONS = 0.1
+"""PTransE's ways to compose a path's relations into one vector p."""
+MATRIX_RATE_FACTOR = 0.02  # every path moves W, so it takes smaller steps
+_RELATION_CORRUPTION = 0.1
 """The share of negatives that replace the relation. The others replace the head or the tail."""
 _TILE = 4 * WIDTH
 NEGATIVES, _SLIDE = 32, 4
@@ -19,14 +20,14 @@ NEGATIVES, _SLIDE = 32, 4
 slides over random entities, so that most are already in the cache."""
 
 
-class Lesson(NamedTuple):
-    rate: float
+class SgdSettings(NamedTuple):
+    learning_rate: float
     margin: float
     composition: int
 
 
 class EdgePaths(NamedTuple):
-    """Each training edge's paths. TransE has none."""
+    """Each training edge's paths, in CSR form. TransE has none."""
 
     first: Array
     code: Array
@@ -34,30 +35,31 @@ class EdgePaths(NamedTuple):
     """R(p | h, t) · Pr(r | p)"""
 
 
-@inner
+@inlined
 def _energy(head: Array, relation: Array, tail: Array) -> float:
-    sums, whole = each(0.0), len(head) // WIDTH
+    """‖h + r − t‖"""
+    sums, whole = broadcast(0.0), len(head) // WIDTH
     for k in range(whole):
         sums = sums + absolute(load(head, k) + load(relation, k) - load(tail, k))
-    energy = total(sums)
+    energy = reduce_sum(sums)
     for k in range(whole * WIDTH, len(head)):
         energy += abs(head[k] + relation[k] - tail[k])
     return float(energy)
 
 
-@inner
+@inlined
 def _sign(number: float) -> np.float32:
     return np.float32(number > 0) - np.float32(number < 0)
 
 
-@inner
-def _move(vector: Array, direction: Array, amount: float) -> None:
+@inlined
+def _add_scaled(vector: Array, direction: Array, amount: float) -> None:
     for k in range(len(vector)):
         vector[k] += np.float32(amount) * direction[k]
 
 
-@inner
-def _into_unit_ball(vector: Array) -> None:
+@inlined
+def _clip_norm(vector: Array) -> None:
     squares = np.float32(0)
     for k in range(len(vector)):
         squares += vector[k] * vector[k]
@@ -67,64 +69,69 @@ def _into_unit_ball(vector: Array) -> None:
             vector[k] *= scale
 
 
-@inner
+@inlined
 def triple_step(
     entities: Array,
-    shared: Array,
-    true: tuple[int, int, int],
-    false: tuple[int, int, int],
-    lesson: Lesson,
+    relation_weights: Array,
+    positive: tuple[int, int, int],
+    negative: tuple[int, int, int],
+    settings: SgdSettings,
     scratch: Array,
 ) -> float:
     """Returns [γ + ‖h + r − t‖ − ‖h' + r' − t'‖]₊, and steps down its gradient."""
-    loss = lesson.margin + _energy(entities[true[0]], shared[true[1]], entities[true[2]])
-    loss -= _energy(entities[false[0]], shared[false[1]], entities[false[2]])
+    loss = settings.margin + _energy(
+        entities[positive[0]], relation_weights[positive[1]], entities[positive[2]]
+    )
+    loss -= _energy(entities[negative[0]], relation_weights[negative[1]], entities[negative[2]])
     if loss <= 0:
         return 0.0
-    for at, (h, r, t) in enumerate((true, false)):
-        head, relation, tail, signs = entities[h], shared[r], entities[t], scratch[at]
+    for at, (h, r, t) in enumerate((positive, negative)):
+        head, relation, tail, signs = entities[h], relation_weights[r], entities[t], scratch[at]
         for k in range(len(signs)):
             signs[k] = _sign(head[k] + relation[k] - tail[k])
-    for at, (h, r, t) in enumerate((true, false)):
-        pace = lesson.rate if at else -lesson.rate
-        _move(entities[h], scratch[at], pace)
-        _move(shared[r], scratch[at], pace)
-        _move(entities[t], scratch[at], -pace)
+    for at, (h, r, t) in enumerate((positive, negative)):
+        step_size = settings.learning_rate if at else -settings.learning_rate
+        _add_scaled(entities[h], scratch[at], step_size)
+        _add_scaled(relation_weights[r], scratch[at], step_size)
+        _add_scaled(entities[t], scratch[at], -step_size)
     return loss
 
 
-@inner
+@inlined
 def _relation_at(code: int, relations: int, steps_after: int) -> int:
-    return int(code // base(relations) ** steps_after % base(relations) - 1)
+    return int(code // path_radix(relations) ** steps_after % path_radix(relations) - 1)
 
 
-@inner
-def _compose(shared: Array, code: int, relations: int, composition: int, states: Array) -> int:
+@inlined
+def _compose(
+    relation_weights: Array, code: int, relations: int, composition: int, states: Array
+) -> int:
     """Leaves the vector of each prefix of the path in `states`. Returns the number of steps.
 
-    `shared` has a row for each relation and inverse, and for RNN then the transpose of W.
+    `relation_weights` has a row for each relation and inverse, and for RNN then the transpose of W.
     """
-    steps, width = 1, shared.shape[1]
-    while code >= base(relations) ** steps:
+    steps, width = 1, relation_weights.shape[1]
+    while code >= path_radix(relations) ** steps:
         steps += 1
     for step in range(steps):
-        relation, state = shared[_relation_at(code, relations, steps - 1 - step)], states[step]
+        relation = relation_weights[_relation_at(code, relations, steps - 1 - step)]
+        state = states[step]
         before = states[step - 1]
         for k in range(width):
             state[k] = relation[k] if not step or composition != RNN else 0
         if step and composition == ADD:
-            _move(state, before, 1.0)
+            _add_scaled(state, before, 1.0)
         elif step and composition == MUL:
             for k in range(width):
                 state[k] *= before[k]
         elif step:
             for k in range(width):
-                _move(state, shared[2 * relations + k], before[k])
-                _move(state, shared[2 * relations + width + k], relation[k])
+                _add_scaled(state, relation_weights[2 * relations + k], before[k])
+                _add_scaled(state, relation_weights[2 * relations + width + k], relation[k])
     return steps
 
 
-@inner
+@inlined
 def _distance(one: Array, other: Array) -> float:
     distance = np.float32(0)
     for k in range(len(one)):
@@ -132,76 +139,91 @@ def _distance(one: Array, other: Array) -> float:
     return float(distance)
 
 
-@inner
+@inlined
 def path_step(
-    shared: Array,
+    relation_weights: Array,
     code: int,
     relations: int,
-    true: int,
-    false: int,
+    positive: int,
+    negative: int,
     weight: float,
-    lesson: Lesson,
+    settings: SgdSettings,
     scratch: Array,
 ) -> float:
     """Returns weight · [γ + ‖p − r‖ − ‖p − r'‖]₊, and steps down its gradient."""
-    steps = _compose(shared, code, relations, lesson.composition, scratch)
-    path, width, pace = scratch[steps - 1], shared.shape[1], lesson.rate * weight
-    loss = lesson.margin + _distance(path, shared[true]) - _distance(path, shared[false])
+    steps = _compose(relation_weights, code, relations, settings.composition, scratch)
+    path = scratch[steps - 1]
+    width = relation_weights.shape[1]
+    step_size = settings.learning_rate * weight
+    loss = (
+        settings.margin
+        + _distance(path, relation_weights[positive])
+        - _distance(path, relation_weights[negative])
+    )
     if loss <= 0:
         return 0.0
     # Rows 3 to 5 of the scratch take the gradient of each step's relation.
     toward, away, error, passed = scratch[6], scratch[7], scratch[8], scratch[9]
     for k in range(width):
-        toward[k], away[k] = _sign(path[k] - shared[true, k]), _sign(path[k] - shared[false, k])
+        toward[k] = _sign(path[k] - relation_weights[positive, k])
+        away[k] = _sign(path[k] - relation_weights[negative, k])
         error[k] = toward[k] - away[k]
     for step in range(steps - 1, -1, -1):
-        relation = shared[_relation_at(code, relations, steps - 1 - step)]
+        relation = relation_weights[_relation_at(code, relations, steps - 1 - step)]
         own, before = scratch[3 + step], scratch[step - 1]
         for k in range(width):
             own[k] = passed[k] = error[k]
-        if step and lesson.composition == MUL:
+        if step and settings.composition == MUL:
             for k in range(width):
                 own[k], passed[k] = error[k] * before[k], error[k] * relation[k]
-        elif step and lesson.composition == RNN:
+        elif step and settings.composition == RNN:
             for k in range(width):
                 for half in range(2):
-                    row, product = shared[2 * relations + half * width + k], np.float32(0)
+                    row, product = relation_weights[2 * relations + half * width + k], np.float32(0)
                     for j in range(width):
                         product += row[j] * error[j]
                     (own if half else passed)[k] = product
-                    _move(row, error, -pace * MATRIX_RATE * (relation[k] if half else before[k]))
+                    _add_scaled(
+                        row,
+                        error,
+                        -step_size * MATRIX_RATE_FACTOR * (relation[k] if half else before[k]),
+                    )
         error, passed = passed, error
     for step in range(steps):
-        _move(shared[_relation_at(code, relations, steps - 1 - step)], scratch[3 + step], -pace)
-    _move(shared[true], toward, pace)
-    _move(shared[false], away, -pace)
+        _add_scaled(
+            relation_weights[_relation_at(code, relations, steps - 1 - step)],
+            scratch[3 + step],
+            -step_size,
+        )
+    _add_scaled(relation_weights[positive], toward, step_size)
+    _add_scaled(relation_weights[negative], away, -step_size)
     return weight * loss
 
 
-def rivals_for(edges: Array, pool: Array, chance: np.random.Generator) -> Array:
-    return chance.choice(pool, _SLIDE * len(edges) + NEGATIVES) if len(edges) else pool
+def draw_negatives(edges: Array, pool: Array, rng: np.random.Generator) -> Array:
+    return rng.choice(pool, _SLIDE * len(edges) + NEGATIVES) if len(edges) else pool
 
 
-@inner
-def _hardest(
+@inlined
+def _hardest_negative(
     graph: Graph,
     entities: Array,
-    shared: Array,
-    true: tuple[int, int, int],
-    of_head: bool,
+    relation_weights: Array,
+    positive: tuple[int, int, int],
+    corrupts_head: bool,
     drawn: Array,
     energies: Array,
 ) -> tuple[int, int, int]:
-    """Of the drawn triples that are not edges, the one of least energy. Its head is -1 if none."""
-    head, relation, tail = true
+    """The corrupted triple of least energy that is not an edge. Its head is -1 if there is none."""
+    head, relation, tail = positive
     for k in range(len(drawn)):
-        start, end = (drawn[k], tail) if of_head else (head, drawn[k])
-        energies[k] = _energy(entities[start], shared[relation], entities[end])
+        start, end = (drawn[k], tail) if corrupts_head else (head, drawn[k])
+        energies[k] = _energy(entities[start], relation_weights[relation], entities[end])
     for _ in range(len(drawn)):
         best = 0
         for k in range(len(drawn)):
             best = k if energies[k] < energies[best] else best
-        start, end = (drawn[best], tail) if of_head else (head, drawn[best])
+        start, end = (drawn[best], tail) if corrupts_head else (head, drawn[best])
         if not has_edge(graph, start, relation, end):
             return start, relation, end
         energies[best] = np.inf
@@ -209,50 +231,57 @@ def _hardest(
 
 
 @compiled
-def descend(
+def train_edges(
     graph: Graph,
     entities: Array,
-    shared: Array,
+    relation_weights: Array,
     edges: Array,
-    rivals: Array,
+    negatives: Array,
     paths: EdgePaths,
-    lesson: Lesson,
+    settings: SgdSettings,
     draws: Array,
 ) -> None:
-    """Changes only the entities in `edges` and `rivals`, so threads with others need no lock."""
-    scratch = np.empty((10, shared.shape[1]), np.float32)
-    _descend(graph, entities, shared, edges, rivals, paths, lesson, draws, scratch)
+    """Changes only the entities in `edges` and `negatives`, so threads with others need no lock."""
+    scratch = np.empty((10, relation_weights.shape[1]), np.float32)
+    _train_edges(
+        graph, entities, relation_weights, edges, negatives, paths, settings, draws, scratch
+    )
 
 
-@inner
-def _descend(
+@inlined
+def _train_edges(
     graph: Graph,
     entities: Array,
-    shared: Array,
+    relation_weights: Array,
     edges: Array,
-    rivals: Array,
+    negatives: Array,
     paths: EdgePaths,
-    lesson: Lesson,
+    settings: SgdSettings,
     draws: Array,
     scratch: Array,
 ) -> None:
     count = graph.relations * (2 if len(paths.first) else 1)
     for at, edge in enumerate(edges):
         head, relation, tail = graph.edges[edge, 0], graph.edges[edge, 1], graph.edges[edge, 2]
-        true, draw = (head, relation, tail), draws[at]
+        positive, draw = (head, relation, tail), draws[at]
         other = (relation + 1 + int(draw[0] * (count - 1))) % count
-        of_relation, of_head = draw[1] < _OF_RELATIONS, draw[1] < (1 + _OF_RELATIONS) / 2
-        needs_other = of_relation or len(paths.first) > 0
+        corrupts_relation = draw[1] < _RELATION_CORRUPTION
+        corrupts_head = draw[1] < (1 + _RELATION_CORRUPTION) / 2
+        needs_other = corrupts_relation or len(paths.first) > 0
         is_other_false = needs_other and not has_edge(graph, head, other, tail)
-        false = head, other, tail
-        if not (of_relation and is_other_false):
-            drawn = rivals[_SLIDE * at : _SLIDE * at + NEGATIVES]
-            false = _hardest(graph, entities, shared, true, of_head, drawn, scratch[2])
-        if false[0] >= 0 and triple_step(entities, shared, true, false, lesson, scratch):
-            for node in (head, tail, false[0] if of_head else false[2]):
-                _into_unit_ball(entities[node])
+        negative = head, other, tail
+        if not (corrupts_relation and is_other_false):
+            drawn = negatives[_SLIDE * at : _SLIDE * at + NEGATIVES]
+            negative = _hardest_negative(
+                graph, entities, relation_weights, positive, corrupts_head, drawn, scratch[2]
+            )
+        if negative[0] >= 0 and triple_step(
+            entities, relation_weights, positive, negative, settings, scratch
+        ):
+            for node in (head, tail, negative[0] if corrupts_head else negative[2]):
+                _clip_norm(entities[node])
 
-        # One path stands for them all. It is drawn in proportion to its weight.
+        # The sum over the edge's paths is estimated from one, drawn in proportion to its weight.
         if len(paths.first) and is_other_false and paths.first[edge] < paths.first[edge + 1]:
             weights = paths.weight[paths.first[edge] : paths.first[edge + 1]]
             weight = weights.sum()
@@ -261,51 +290,52 @@ def _descend(
                 chosen += 1
                 left -= weights[chosen]
             code = paths.code[paths.first[edge] + chosen]
-            path_step(shared, code, graph.relations, relation, other, weight, lesson, scratch)
-        _into_unit_ball(shared[relation])
+            path_step(
+                relation_weights, code, graph.relations, relation, other, weight, settings, scratch
+            )
+        _clip_norm(relation_weights[relation])
 
 
 @compiled
-def path_distances(shared: Array, keys: Array, relations: int, composition: int) -> Array:
-    """‖p − r‖ for each key of `Precisions`."""
-    states, distances = np.empty((3, shared.shape[1]), np.float32), np.empty(len(keys), np.float32)
+def path_distances(relation_weights: Array, keys: Array, relations: int, composition: int) -> Array:
+    """‖p − r‖ for each key of `PathPrecisions`."""
+    states = np.empty((3, relation_weights.shape[1]), np.float32)
+    distances = np.empty(len(keys), np.float32)
     last, steps = 0, 0
     for at, key in enumerate(keys):
-        code, relation = divmod(key, base(relations))
+        code, relation = divmod(key, path_radix(relations))
         if code != last:
-            last, steps = code, _compose(shared, code, relations, composition, states)
-        distances[at] = _distance(states[steps - 1], shared[relation])
+            last, steps = code, _compose(relation_weights, code, relations, composition, states)
+        distances[at] = _distance(states[steps - 1], relation_weights[relation])
     return distances
 
 
 def tiled(vectors: Array) -> Array:
-    """In tiles of a few vectors, each stored dimension by dimension."""
+    """Rearranges vectors for SIMD: in tiles of 64, each stored dimension by dimension."""
     padded = np.pad(vectors, ((0, -len(vectors) % _TILE), (0, 0)))
     return np.ascontiguousarray(
         padded.reshape(-1, _TILE, vectors.shape[1]).transpose(0, 2, 1)
     ).reshape(-1, WIDTH)
 
 
-def closeness(points: Array, tiles: Array, count: int) -> Array:
-    """−‖point − vector‖ for each point and each of the `count` vectors in the tiles."""
+def negative_distances(points: Array, tiles: Array, count: int) -> Array:
+    """(points, count): −‖point − vector‖ for each of the vectors in the tiles."""
     out = np.empty((len(points), len(tiles) * WIDTH // points.shape[1]), np.float32)
-    _closeness(np.ascontiguousarray(-points), tiles, out.reshape(-1, WIDTH))
+    _negative_distances(np.ascontiguousarray(-points), tiles, out.reshape(-1, WIDTH))
     return out[:, :count]
 
 
-@inner
-def _closeness(negated: Array, tiles: Array, out: Array) -> None:
+@inlined
+def _negative_distances(negated: Array, tiles: Array, out: Array) -> None:
     width = negated.shape[1]
     count = len(tiles) // (4 * width)
     for tile in range(count):
         for point in range(len(negated)):
-            a = b = c = d = each(0.0)
+            a = b = c = d = broadcast(0.0)
             for k in range(width):
-                x, row = each(negated[point, k]), 4 * (tile * width + k)
+                x, row = broadcast(negated[point, k]), 4 * (tile * width + k)
                 a, b = a + absolute(load(tiles, row) + x), b + absolute(load(tiles, row + 1) + x)
-                c, d = (
-                    c + absolute(load(tiles, row + 2) + x),
-                    d + absolute(load(tiles, row + 3) + x),
-                )
-            for at, lanes in enumerate((a, b, c, d)):
-                store(out, 4 * (point * count + tile) + at, lanes * each(-1.0))
+                c = c + absolute(load(tiles, row + 2) + x)
+                d = d + absolute(load(tiles, row + 3) + x)
+            for at, distances in enumerate((a, b, c, d)):
+                store(out, 4 * (point * count + tile) + at, distances * broadcast(-1.0))

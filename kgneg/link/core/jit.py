@@ -1,4 +1,4 @@
-"""How every kernel is compiled: cached on disk, and free of the interpreter's lock."""
+"""numba's options for every kernel: cached on disk, and with the GIL released."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
@@ -16,6 +16,6 @@ def compiled(kernel: Kernel) -> Kernel:
     return cast("Kernel", numba.njit(kernel, **_OPTIONS))
 
 
-def inner(kernel: Kernel) -> Kernel:
-    """For a kernel that makes no array. It is spared counting references, which is slow."""
+def inlined(kernel: Kernel) -> Kernel:
+    """For a kernel that allocates no array. It is inlined, and skips slow reference counting."""
     return cast("Kernel", numba.njit(kernel, _nrt=False, forceinline=True, **_OPTIONS))

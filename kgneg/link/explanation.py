@@ -1,4 +1,4 @@
-"""Paths for people to read: a pair's paths, and those that support a predicted triple."""
+"""`paths`, and the paths that support a predicted triple, written for people to read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ import polars as pl
 from kgneg import checks
 from kgneg.graph import arrays
 from kgneg.link.core import pcra
-from kgneg.link.core.compiled import Array
-from kgneg.link.core.flow import FORWARD, WALKS, Reach, base, decoded
-from kgneg.link.core.graph import Graph, span
-from kgneg.link.core.precision import Precisions
+from kgneg.link.core.flow import FORWARD, WALKS, SearchLimits, decode_path, path_radix
+from kgneg.link.core.graph import Graph, edge_range
+from kgneg.link.core.jit import Array
+from kgneg.link.core.precision import PathPrecisions
 from kgneg.link.dataset import Dataset, Vocabulary
 from kgneg.options import ReadOptions
 from kgneg.outputs.rows import Rows
@@ -22,10 +22,10 @@ from kgneg.text.layout import aligned
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
-_SUPPORTING = Reach(3, is_simple=True, entries=20_000)
-_MOST_SUPPORTING, _MOST_WEIGHED, _SAMPLED = 3, 50, 500
-_FAINTEST = 0.0005
-"""In a dense graph, no one path carries as much as PTransE asks for."""
+_LIMITS = SearchLimits(3, is_simple=True, entries=20_000)
+_PATHS_SHOWN, _MAX_CANDIDATES, _EDGES_PER_RELATION = 3, 50, 500
+_MIN_RELIABILITY = 0.0005
+"""Far below PTransE's threshold, which no single path reaches in a dense graph."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def paths(
     tail: str,
     *,
     steps: int = 2,
-    min_reliability: float = pcra.CUT,
+    min_reliability: float = pcra.MIN_RELIABILITY,
     **options: Unpack[ReadOptions],
 ) -> Paths:
     """The paths of up to 3 `steps` in a folder's train split, or in all of a source's facts."""
@@ -74,63 +74,67 @@ def paths(
     rows = data.everything if data.is_split_here else data.train
     vocabulary = Vocabulary.of(rows, data.labels).extended(data.everything)
     graph = Graph.of(
-        vocabulary.numbered(rows), vocabulary.entities.height, vocabulary.relations.height
+        vocabulary.encode(rows), vocabulary.entities.height, vocabulary.relations.height
     )
     ends = vocabulary.entity_terms.each("entity", pl.Series([head, tail]))
-    found = pcra.between(
-        graph, pcra.pairs(ends[:1], ends[1:]), Reach(steps), float(min_reliability)
+    found = pcra.find_paths(
+        graph, pcra.pairs(ends[:1], ends[1:]), SearchLimits(steps), float(min_reliability)
     )
-    names, narrator, listed = vocabulary.relations["name"], Narrator(graph, vocabulary), []
-    for code, amount, share in zip(
-        found.code.tolist(), found.amount, found.share[:, FORWARD], strict=True
+    names, formatter, listed = vocabulary.relations["name"], PathFormatter(graph, vocabulary), []
+    for code, resource, share in zip(
+        found.code.tolist(), found.resource, found.reliability[:, FORWARD], strict=True
     ):
         if share:
-            path = decoded(code, graph.relations)
+            path = decode_path(code, graph.relations)
             written = "/".join("^" * (r >= len(names)) + names[r % len(names)] for r in path)
-            figures = (float(f"{figure:.6g}") for figure in (amount[FORWARD], share))
+            figures = (float(f"{figure:.6g}") for figure in (resource[FORWARD], share))
             listed.append(
                 (
                     written,
                     len(path),
                     *figures,
-                    int(amount[WALKS]),
-                    narrator.example(ends[0], ends[1], path),
+                    int(resource[WALKS]),
+                    formatter.example(ends[0], ends[1], path),
                 )
             )
     frame = pl.DataFrame(listed, Path.__annotations__, orient="row")
-    return Paths(frame.sort(-pl.col("reliability"), "steps", "path"), data)
+    return Paths(frame.sort(-pl.col("reliability"), "steps", "path"), data.notes, data.inputs)
 
 
-def supporting(graph: Graph, vocabulary: Vocabulary, triples: Array) -> list[list[str]]:
+def supporting_paths(graph: Graph, vocabulary: Vocabulary, triples: Array) -> list[list[str]]:
     """For each triple, the few paths with the highest Pr(r | p) · √R(p | h, t)."""
-    found = pcra.between(graph, pcra.pairs(triples[:, 0], triples[:, 2]), _SUPPORTING, _FAINTEST)
-    by_share = np.lexsort((found.code, -found.share[:, FORWARD], found.pair))
-    kept = by_share[arrays.places(found.pair[by_share]) < _MOST_WEIGHED]
-    found = pcra.PairPaths(*(column[kept] for column in found))
-    keys = found.code * base(graph.relations) + triples[found.pair, 1]
-    known = Precisions.of(
-        graph, keys, graph.sample(np.unique(triples[:, 1]), _SAMPLED), _SUPPORTING
+    found = pcra.find_paths(
+        graph, pcra.pairs(triples[:, 0], triples[:, 2]), _LIMITS, _MIN_RELIABILITY
     )
-    worth = known.values[arrays.find(known.keys, keys)] * np.sqrt(found.share[:, FORWARD])
-    best = np.lexsort((found.code, -worth, found.pair))
-    best = best[(arrays.places(found.pair[best]) < _MOST_SUPPORTING) & (worth[best] > 0)]
-    narrator = Narrator(graph, vocabulary)
+    by_share = np.lexsort((found.code, -found.reliability[:, FORWARD], found.pair))
+    kept = by_share[arrays.places(found.pair[by_share]) < _MAX_CANDIDATES]
+    found = pcra.PairPaths(*(column[kept] for column in found))
+    keys = found.code * path_radix(graph.relations) + triples[found.pair, 1]
+    known = PathPrecisions.of(
+        graph, keys, graph.sample(np.unique(triples[:, 1]), _EDGES_PER_RELATION), _LIMITS
+    )
+    score = known.values[arrays.find(known.keys, keys)] * np.sqrt(found.reliability[:, FORWARD])
+    best = np.lexsort((found.code, -score, found.pair))
+    best = best[(arrays.places(found.pair[best]) < _PATHS_SHOWN) & (score[best] > 0)]
+    formatter = PathFormatter(graph, vocabulary)
     lines: list[list[str]] = [[] for _ in triples]
     for pair, code in zip(found.pair[best].tolist(), found.code[best].tolist(), strict=True):
         lines[pair].append(
-            narrator.example(triples[pair, 0], triples[pair, 2], decoded(code, graph.relations))
+            formatter.example(
+                triples[pair, 0], triples[pair, 2], decode_path(code, graph.relations)
+            )
         )
     return lines
 
 
-class Narrator:
+class PathFormatter:
     def __init__(self, graph: Graph, vocabulary: Vocabulary) -> None:
         self._graph, self._entities = graph, vocabulary.entity_terms.shown
         shown = vocabulary.relation_terms.shown
         self._arrows = [*(f"–{name}→" for name in shown), *(f"←{name}–" for name in shown)]
 
     def example(self, head: int, tail: int, path: list[int]) -> str:
-        """One instance of the path, by the least busy nodes, and not by its ends if it can."""
+        """One walk of this type, through nodes of low degree that are not the head or the tail."""
         graph, between = self._graph, []
         if len(path) > 1:
             last = self._next(tail, (path[-1] + graph.relations) % (2 * graph.relations))
@@ -140,12 +144,12 @@ class Narrator:
                 at, second = graph.answers(first, np.full(len(first), path[1]))
                 walks = np.column_stack([first[at], second])[np.isin(second, last)].tolist()
             nodes = np.array(walks)
-            busy = (
+            degrees = (
                 graph.first_edge[graph.first_group[nodes + 1]]
                 - graph.first_edge[graph.first_group[nodes]]
             )
             between = nodes[
-                (busy + len(graph.edges) * np.isin(nodes, (head, tail))).sum(axis=1).argmin()
+                (degrees + len(graph.edges) * np.isin(nodes, (head, tail))).sum(axis=1).argmin()
             ].tolist()
         names: list[str] = [self._entities[int(node)] for node in (head, *between, tail)]
         return names[0] + "".join(
@@ -153,4 +157,4 @@ class Narrator:
         )
 
     def _next(self, node: int, relation: int) -> Array:
-        return self._graph.target[slice(*span(self._graph, node, relation))]
+        return self._graph.target[slice(*edge_range(self._graph, node, relation))]

@@ -1,21 +1,19 @@
-"""Fits the weights that mix features into one score, by softmax over each query's candidates."""
+"""Softmax regression over each query's candidates (conditional logit), to combine scores."""
 
 import numpy as np
 
-from kgneg.link.core.compiled import Array
+from kgneg.link.core.jit import Array
 
 _STEPS = 8
 
 
-def fitted(features: Array, answers: Array, start: Array, stiffness: float) -> Array:
-    """`features` is queries × candidates × features. `stiffness` holds the weights near `start`.
+def fit(features: Array, answers: Array, start: Array, penalty: float) -> Array:
+    """The weights that minimise the cross-entropy + penalty / 2 · ‖weights − start‖².
 
-    The loss is convex, so a few steps of Newton's method find its minimum.
+    `features` is (queries, candidates, features), and `answers` has each query's true candidate.
     """
-    weights, right = (
-        start.astype(np.float64),
-        features[np.arange(len(answers)), answers].sum(0, np.float64),
-    )
+    weights = start.astype(np.float64)
+    right = features[np.arange(len(answers)), answers].sum(0, np.float64)
 
     def loss(trial: Array) -> tuple[float, Array]:
         scores = features @ trial.astype(np.float32)
@@ -23,7 +21,7 @@ def fitted(features: Array, answers: Array, start: Array, stiffness: float) -> A
         odds = np.exp(np.maximum(scores - top, -30))
         total = odds.sum(axis=1, keepdims=True)
         value = (top + np.log(total)).sum(dtype=np.float64) - right @ trial
-        return value + stiffness / 2 * np.square(trial - start).sum(), odds / total
+        return value + penalty / 2 * np.square(trial - start).sum(), odds / total
 
     current, chances = loss(weights)
     for _ in range(_STEPS):
@@ -31,8 +29,8 @@ def fitted(features: Array, answers: Array, start: Array, stiffness: float) -> A
         centred = ((features - means[:, None]) * np.sqrt(chances)[..., None]).reshape(
             -1, len(start)
         )
-        gradient = means.sum(0, np.float64) - right + stiffness * (weights - start)
-        step = np.linalg.solve(centred.T @ centred + stiffness * np.eye(len(start)), gradient)
+        gradient = means.sum(0, np.float64) - right + penalty * (weights - start)
+        step = np.linalg.solve(centred.T @ centred + penalty * np.eye(len(start)), gradient)
         if step @ gradient < 0.02:
             break
         for size in 0.5 ** np.arange(10):
