@@ -1,29 +1,26 @@
 """Public data sets, downloaded once and checked against their checksums."""
 
-import hashlib
 import os
 import tomllib
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
-from typing import IO
-from urllib.request import Request, urlopen
+from types import SimpleNamespace
 
 import platformdirs
 
 from kgneg import progress
 from kgneg.errors import SourceError, UsageError, unknown
-from kgneg.files import Drafts
+from kgneg.files import explained
 from kgneg.options import File
 from kgneg.version import __version__
 
 HOST = "https://raw.githubusercontent.com"
 MAX_BYTES = 1 << 30
-_SECONDS_TO_WAIT = 60
+_TIMEOUT = 60
 
 
 @dataclass(frozen=True)
-class Dataset:
+class PublicDataset:
     about: str
     licence: str
     repository: str
@@ -32,9 +29,9 @@ class Dataset:
     """The SHA-256 of each path in the repository."""
 
 
-def catalogue() -> dict[str, Dataset]:
+def catalogue() -> dict[str, PublicDataset]:
     entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    return {name: Dataset(**entry) for name, entry in entries.items()}
+    return {name: PublicDataset(**entry) for name, entry in entries.items()}
 
 
 def fetch(name: str, *, cache: File | None = None, mirror: str | None = None) -> Path:
@@ -50,36 +47,45 @@ def fetch(name: str, *, cache: File | None = None, mirror: str | None = None) ->
     return download(known[name], Path(root, name), mirror or os.environ.get("KGNEG_MIRROR") or HOST)
 
 
-def download(dataset: Dataset, folder: Path, host: str) -> Path:
+def download(dataset: PublicDataset, folder: Path, host: str) -> Path:
     if not host.startswith(("http://", "https://")):
         raise UsageError(f"The mirror {host!r} must start with http:// or https://.")
-    targets = {path: folder / PurePosixPath(path).name for path in dataset.files}
-    for path, target in targets.items():
-        if (
-            target.is_file()
-            and hashlib.sha256(target.read_bytes()).hexdigest() == dataset.files[path]
-        ):
-            continue
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    for path, checksum in dataset.files.items():
         url = "/".join((host.rstrip("/"), dataset.repository, dataset.commit, path))
-        with Drafts() as drafts, drafts.open(target) as file:
-            if _copy(url, file) != dataset.files[path]:
-                raise SourceError(f"{url} fails its checksum. Try again, or use another --mirror.")
-    return folder if len(targets) > 1 else next(iter(targets.values()))
+        target = folder / PurePosixPath(path).name
+        try:
+            with explained(target):
+                pooch.retrieve(url, checksum, target.name, folder, downloader=_save)
+        except ValueError:
+            raise SourceError(
+                f"{url} fails its checksum. Try again, or use another --mirror."
+            ) from None
+    return folder if len(dataset.files) > 1 else target
 
 
-def _copy(url: str, file: IO[bytes]) -> str:
-    checksum = hashlib.sha256()
-    try:
-        request = Request(url, headers={"User-Agent": f"kgneg/{__version__}"})
-        with (
-            urlopen(request, timeout=_SECONDS_TO_WAIT) as response,
-            progress.step(url.rpartition("/")[2], "bytes", response.length) as advance,
-        ):
-            while file.tell() <= MAX_BYTES and (block := response.read(1 << 16)):
-                checksum.update(block)
-                advance(file.write(block))
-    except (OSError, HTTPException, ValueError) as error:
-        raise SourceError(
-            f"Cannot download {url}: {error}. Check the network, or give a --mirror."
-        ) from error
-    return checksum.hexdigest()
+def _save(url: str, path: str, _: object) -> None:
+    """pooch's downloader, with a progress bar and a limit on the size."""
+    import pooch
+    from requests import RequestException
+
+    Path(path).unlink()  # pooch made it private, and a cache may be shared
+    with Path(path).open("xb") as file, progress.step(url.rpartition("/")[2], "bytes") as advance:
+
+        def write(chunk: bytes) -> None:
+            if file.tell() > MAX_BYTES:
+                raise SourceError(f"{url} is over 1 GiB. Use another --mirror.")
+            advance(file.write(chunk))
+
+        headers = {"User-Agent": f"kgneg/{__version__}"}
+        downloader = pooch.HTTPDownloader(chunk_size=1 << 16, timeout=_TIMEOUT, headers=headers)
+        try:
+            downloader(url, SimpleNamespace(write=write, flush=file.flush), None)
+        except (RequestException, ValueError) as error:
+            response = getattr(error, "response", None)
+            cause = "no answer" if response is None else f"status {response.status_code}"
+            raise SourceError(
+                f"Cannot download {url}: {cause}. Check the network, or give a --mirror."
+            ) from error

@@ -36,7 +36,9 @@ def mirror(monkeypatch):
         server.shutdown()
 
 
-TINY = datasets.Dataset("", "", "me/repo", "abc", {"x/t.tsv": hashlib.sha256(b"right").hexdigest()})
+TINY = datasets.PublicDataset(
+    "", "", "me/repo", "abc", {"x/t.tsv": hashlib.sha256(b"right").hexdigest()}
+)
 
 
 def test_a_file_is_fetched_once_and_again_if_damaged(mirror, tmp_path):

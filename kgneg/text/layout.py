@@ -1,6 +1,5 @@
 """Text in columns, for a terminal."""
 
-import unicodedata
 from collections.abc import Container
 
 from kgneg.text.terminal import printable
@@ -9,9 +8,10 @@ from kgneg.text.terminal import printable
 def aligned(lines: list[list[str]], left: Container[int], widest: int | None = None) -> str:
     """The columns in `left` are set left, the others right. `widest` clips the cells.
 
-    >>> print(aligned([["name", "k"], ["é", "10"]], left=[0]))
+    >>> print(aligned([["name", "k"], ["é", "10"], ["日本", "2"]], left=[0]))
     name   k
     é     10
+    日本   2
     """
     lines = [[_clipped(printable(cell), widest) for cell in line] for line in lines]
     widths = [
@@ -40,5 +40,6 @@ def _clipped(text: str, widest: int | None) -> str:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    visible = (char for char in text if not unicodedata.combining(char))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
+    from wcwidth import wcswidth
+
+    return int(wcswidth(text))
