@@ -73,16 +73,16 @@ def speed(graph: Path, scratch: Path) -> None:
 
 def negations(graph: Path, scratch: Path) -> None:
     """A negation is false if it paraphrases a hidden tail. Others may be false too."""
-    chance, hidden = random.Random(0), defaultdict(list)
+    rng, hidden = random.Random(0), defaultdict(list)
 
     def thinned(event):
         def kept(relation: str, section: str) -> list[str]:
             left = []
             for tail in event.tails(relation, section):
-                (hidden[event.text, relation] if chance.random() < 0.1 else left).append(tail)
+                (hidden[event.text, relation] if rng.random() < 0.1 else left).append(tail)
             return left
 
-        return event.changed(kept)
+        return event.with_tails(kept)
 
     comet.Commonsense(list(map(thinned, comet.Commonsense.of(graph).events))).write(
         scratch / "less.jsonl"

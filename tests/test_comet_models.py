@@ -12,11 +12,11 @@ from kgneg.comet import prompts
 from kgneg.text import japanese
 
 torch = pytest.importorskip("torch", reason="the comet extra is not installed")
-from kgneg.comet.neural import bertscore, fitting, loading, scratch, training  # noqa: E402
+from kgneg.comet.neural import bertscore, loading, scratch, trainer, training  # noqa: E402
 
 GRAPH = comet.Commonsense(comet.Commonsense.of("sample:mornings").events[::7])
 FEW = comet.Commonsense(
-    [event.changed(lambda r, s, e=event: e.tails(r, s)[:1]) for event in GRAPH.events]
+    [event.with_tails(lambda r, s, e=event: e.tails(r, s)[:1]) for event in GRAPH.events]
 )
 BRIEF = {"hold_out": "none", "batch_size": 12}
 
@@ -103,8 +103,8 @@ def test_evaluate_says_when_the_model_has_seen_the_heads(model):
 def test_an_interrupted_run_resumes_to_the_same_weights(monkeypatch):
     options = {"from_scratch": "gpt2", "epochs": 4, **BRIEF}
     comet.train(GRAPH, "whole", **options)
-    monkeypatch.setattr(fitting, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    batch = training.Comet.batch
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    batch = training.CometModel.batch
 
     def until_saved(self, examples):
         if Path("m.checkpoint").exists():
@@ -112,7 +112,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(monkeypatch):
         return batch(self, examples)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training.Comet, "batch", until_saved)
+        patch.setattr(training.CometModel, "batch", until_saved)
         comet.train(GRAPH, "m", **options)
     assert not Path("m").exists()
     with pytest.raises(kgneg.UsageError, match="other data or settings"):
@@ -188,10 +188,10 @@ for line in sys.stdin:
 def test_segmenting_goes_through_rhoknp_or_says_how_to_install(file, monkeypatch):
     """The program is a stand-in that writes Juman++'s format."""
     monkeypatch.setenv("PATH", str(Path.cwd()))
-    assert prompts.as_trained("Ｘ が 本 を 読む", True) == "X が 本 を 読む"
-    assert prompts.as_trained("Ｘ が 本 を 読む", False) == japanese.normal("Xが本を読む")
+    assert prompts.format_event("Ｘ が 本 を 読む", True) == "X が 本 を 読む"
+    assert prompts.format_event("Ｘ が 本 を 読む", False) == japanese.normal("Xが本を読む")
     with pytest.raises(kgneg.MissingExtraError, match="ku-nlp/jumanpp"):
-        prompts.as_trained("Xが本を読む", True)
+        prompts.format_event("Xが本を読む", True)
     if os.name == "posix":
         file("jumanpp", JUMANPP.format(python=sys.executable)).chmod(0o755)
-        assert prompts.as_trained("Xが本を読む", True) == "X が 本 を 読む"
+        assert prompts.format_event("Xが本を読む", True) == "X が 本 を 読む"

@@ -6,8 +6,8 @@ from itertools import pairwise, zip_longest
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
-from kgneg.comet.generation import DecodingOptions, load, neural
-from kgneg.comet.generators import Commonest, Consensus, Generator, Vote
+from kgneg.comet.generation import DecodingOptions, import_neural, load
+from kgneg.comet.generators import Generator, MostFrequent, NearestConsensus, NearestVote
 from kgneg.comet.graph import Commonsense, Split
 from kgneg.errors import MissingExtraError, SourceError, import_extra
 from kgneg.options import BERT, RELATIONS, File
@@ -35,26 +35,12 @@ class CometEvaluation:
         }
 
     def __repr__(self) -> str:
-        lines = [
-            [
-                f"{self.outputs:,} outputs for {self.heads:,} heads",
-                "BLEU",
-                "BERTScore",
-                "distinct",
-                "distinct bigrams",
-            ]
-        ]
+        title = f"{self.outputs:,} outputs for {self.heads:,} heads"
+        lines = [[title, "BLEU", "BERTScore", "distinct", "distinct bigrams"]]
         for name, each in self.systems.items():
             bert = "" if each["bertscore"] is None else f"{each['bertscore']:.1f}"
-            lines.append(
-                [
-                    name,
-                    f"{each['bleu']:.1f}",
-                    bert,
-                    f"{each['distinct']:.0%}",
-                    f"{each['distinct_bigrams']:.0%}",
-                ]
-            )
+            shares = f"{each['distinct']:.0%}", f"{each['distinct_bigrams']:.0%}"
+            lines.append([name, f"{each['bleu']:.1f}", bert, *shares])
         return aligned(lines, [0])
 
 
@@ -72,40 +58,40 @@ def evaluate(
     The test heads are every tenth line from the tenth, and the valid ones from the fifth.
     """
     sacrebleu, notes = import_extra("sacrebleu", "comet"), []
-    whole = Commonsense.of(graph, segmented=True)
-    training, held = whole.split(on)
-    asked = [
+    full = Commonsense.of(graph, segmented=True)
+    training, held = full.split(on)
+    pairs = [
         ((e.text, relation), e.tails(relation))
         for e in held.events
         for relation in RELATIONS
         if e.tails(relation)
     ]
-    if not asked or not training.events:
+    if not pairs or not training.events:
         raise SourceError(f"The graph has no {on} heads with tails. It needs at least 10 lines.")
-    questions, references = map(list, zip(*asked, strict=True))
+    queries, references = map(list, zip(*pairs, strict=True))
 
     generators: dict[str, Generator] = {
-        "commonest tail": Commonest(training.events),
-        "nearest events, vote": Vote(training.events),
-        "nearest events, consensus": Consensus(training.events),
+        "commonest tail": MostFrequent(training.events),
+        "nearest events, vote": NearestVote(training.events),
+        "nearest events, consensus": NearestConsensus(training.events),
     }
-    by_words = whole.is_segmented
+    by_words = full.is_segmented
     if model is not None:
-        generators["model"] = own = (
+        generators["model"] = generator = (
             load(model, **decoding) if isinstance(model, str | PathLike) else model
         )
-        by_words &= getattr(own, "is_segmented", True)
-        if seen := getattr(own, "seen", lambda _: 0)([event.text for event in held.events]):
+        by_words &= getattr(generator, "is_segmented", True)
+        if seen := getattr(generator, "seen", lambda _: 0)([event.text for event in held.events]):
             notes.append(
                 f"The model was trained on {seen:,} of these heads, so its figures flatter it."
             )
     outputs = [
-        [found[0][0] if found else "" for found in each.answer(questions, 1)]
+        [found[0][0] if found else "" for found in each.answer(queries, 1)]
         for each in generators.values()
     ]
 
     by_characters = not by_words and any(
-        japanese.needs_segmenting(japanese.joined(event)) for event, _ in questions
+        japanese.needs_segmenting(japanese.joined(event)) for event, _ in queries
     )
     if by_characters:
         notes.append(
@@ -119,24 +105,28 @@ def evaluate(
             else japanese.normal(text)
         )
 
-    streams = list(zip_longest(*([tokens(tail) for tail in tails] for tails in references)))
-    bleu, berts = (
-        sacrebleu.BLEU(tokenize="none", force=True, references=streams),
-        [None] * len(outputs),
+    reference_streams = list(
+        zip_longest(*([tokens(tail) for tail in tails] for tails in references))
     )
+    bleu = sacrebleu.BLEU(tokenize="none", force=True, references=reference_streams)
+    bert_scores = [None] * len(outputs)
     try:
-        berts = neural("bertscore").scores(outputs, references, bert_model) if bertscore else berts
+        bert_scores = (
+            import_neural("bertscore").scores(outputs, references, bert_model)
+            if bertscore
+            else bert_scores
+        )
     except MissingExtraError as error:
         notes.append(f"There is no BERTScore. {error}")
 
     systems = {}
-    for name, own_outputs, bert in zip(generators, outputs, berts, strict=True):
-        written = list(map(tokens, own_outputs))
-        bigrams = [pair for text in written for pair in pairwise(text.split())]
+    for name, system_outputs, bert in zip(generators, outputs, bert_scores, strict=True):
+        tokenised = list(map(tokens, system_outputs))
+        bigrams = [pair for text in tokenised for pair in pairwise(text.split())]
         systems[name] = {
-            "bleu": bleu.corpus_score(written, None).score,
+            "bleu": bleu.corpus_score(tokenised, None).score,
             "bertscore": bert,
-            "distinct": len(set(written)) / len(written),
+            "distinct": len(set(tokenised)) / len(tokenised),
             "distinct_bigrams": len(set(bigrams)) / max(len(bigrams), 1),
         }
-    return CometEvaluation(len(held.events), len(questions), systems, notes)
+    return CometEvaluation(len(held.events), len(queries), systems, notes)

@@ -17,14 +17,14 @@ from kgneg.datasets import fetch
 from kgneg.errors import UsageError, import_extra, some, unknown
 from kgneg.options import DEFAULT_K, RELATIONS, File, Relation, listed
 from kgneg.outputs.rows import Rows
-from kgneg.sources.atomic import MOST_CHARACTERS
+from kgneg.sources.atomic import MAX_CHARACTERS
 from kgneg.sources.inputs import Input
 from kgneg.text.layout import aligned
 
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
-MOST_TAILS, _ROWS_SHOWN = 100, 100
+MAX_TAILS, _ROWS_SHOWN = 100, 100
 
 
 class DecodingOptions(TypedDict, total=False):
@@ -61,7 +61,8 @@ class Inferences(Rows[Inference]):
         return aligned([["score", ""], *lines], [1]) + more if lines else "No tails."
 
 
-def neural(module: str) -> ModuleType:
+def import_neural(module: str) -> ModuleType:
+    """Imports a module of `neural/`, or says how to install the extra that it needs."""
     import_extra("torch", "comet")
     import_extra("transformers", "comet")
     return import_module(f"kgneg.comet.neural.{module}")
@@ -72,19 +73,19 @@ def load(model: File, **decoding: Unpack[DecodingOptions]) -> Generator:
     for name in decoding:
         checks.choice("option", name, list(DecodingOptions.__annotations__))
     given = {name: value for name, value in decoding.items() if value is not None}
-    checks.count("--beams", given.get("beams", 1), 2 * MOST_TAILS)
+    checks.count("--beams", given.get("beams", 1), 2 * MAX_TAILS)
     checks.count("--batch-size", given.get("batch_size", 1))
     checks.positive("--temperature", decoding.get("temperature"))
     checks.probability("--top-p", decoding.get("top_p") or 1)
     checks.seed(given.get("seed", 0))
     if given.get("sample") and "beams" in given:
         raise UsageError("--beams is for beam search. Leave out either it or --sample.")
-    module = neural("model")
-    generator: Generator = module.Comet.load(model, module.Decoding(**given))
+    module = import_neural("model")
+    generator: Generator = module.CometModel.load(model, module.Decoding(**given))
     return generator
 
 
-def relations_named(given: Relation | Sequence[Relation] | None) -> list[str]:
+def parse_relations(given: Relation | Sequence[Relation] | None) -> list[str]:
     known = {spelling.lower(): name for name in RELATIONS for spelling in (name, name[1:])}
     for name in listed(given):
         if str(name).lower() not in known:
@@ -107,18 +108,18 @@ def generate(
     An event may be written as a published model reads it, which also names the relation. With no
     `model`, the answers come from `graph`, or else from the published graph, which is fetched once.
     """
-    checks.count("-k", k, MOST_TAILS)
-    relations, texts = relations_named(relation), list(map(str, listed(events)))
+    checks.count("-k", k, MAX_TAILS)
+    relations, texts = parse_relations(relation), list(map(str, listed(events)))
     files = list(map(Input.at, listed(events_file)))
     for file in files:
         with file.explained():
             texts += filter(str.strip, file.text(None).removeprefix("\ufeff").splitlines())
-    asked = list(map(prompts.parsed, texts))
-    if not asked or not all(0 < len(event) <= MOST_CHARACTERS for event, _ in asked):
+    parsed = list(map(prompts.parse, texts))
+    if not parsed or not all(0 < len(event) <= MAX_CHARACTERS for event, _ in parsed):
         raise UsageError(
-            f"Give an event of 1 to {MOST_CHARACTERS:,} characters, such as Xが顔を洗う."
+            f"Give an event of 1 to {MAX_CHARACTERS:,} characters, such as Xが顔を洗う."
         )
-    questions = [(event, each) for event, own in asked for each in listed(own) or relations]
+    queries = [(event, each) for event, named in parsed for each in listed(named) or relations]
 
     inputs = [file.path for file in files if file.path]
     if model is None:
@@ -131,15 +132,15 @@ def generate(
         raise UsageError("Give either --model or --graph.")
     else:
         generator = load(model, **decoding) if isinstance(model, str | PathLike) else model
-    answers = generator.answer(questions, k)
+    answers = generator.answer(queries, k)
 
     rows = [
-        (*question, tail, rank, round(float(score), 4))
-        for question, found in zip(questions, answers, strict=True)
+        (*query, tail, rank, round(float(score), 4))
+        for query, found in zip(queries, answers, strict=True)
         for rank, (tail, score) in enumerate(found, 1)
     ]
     unanswered = list(
-        dict.fromkeys(q[0] for q, found in zip(questions, answers, strict=True) if not found)
+        dict.fromkeys(q[0] for q, found in zip(queries, answers, strict=True) if not found)
     )
     notes = [f"Found no tails for {some(unanswered)}."] if unanswered else []
     return Inferences(pl.DataFrame(rows, Inference.__annotations__, orient="row"), notes, inputs)

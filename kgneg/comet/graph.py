@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Unpack
 import pyoxigraph as ox
 
 from kgneg import checks
-from kgneg.comet.generators import Consensus, are_segmented
+from kgneg.comet.generators import NearestConsensus, are_segmented
 from kgneg.errors import SourceError
 from kgneg.graph import atomic as terms
 from kgneg.graph.iris import Minter
@@ -54,10 +54,8 @@ class Commonsense:
         """In a folder that has the graph both ways, `segmented` chooses the file."""
         if isinstance(source, Commonsense):
             return source
-        options, given = (
-            checks.read_options(options),
-            [_in_folder(each, segmented) for each in listed(source)],
-        )
+        options = checks.read_options(options)
+        given = [_in_folder(each, segmented) for each in listed(source)]
         if given and all(_is_json_lines(each) for each in given):
             files = list(map(Input.at, given))
             events = [
@@ -89,11 +87,11 @@ class Commonsense:
         )
 
         def counts(relations: Sequence[str]) -> dict[str, int]:
-            own = {triple for triple in stated if triple[1] in relations}
+            matching = {triple for triple in stated if triple[1] in relations}
             return {
-                "triples": len(own),
-                "tails": len({tail for *_, tail in own}),
-                "generated": len(own & generated),
+                "triples": len(matching),
+                "tails": len({tail for *_, tail in matching}),
+                "generated": len(matching & generated),
             }
 
         by_relation = {relation: counts([relation]) for relation in RELATIONS}
@@ -112,8 +110,8 @@ class Commonsense:
         return are_segmented(self.events)
 
     @cached_property
-    def consensus(self) -> Consensus:
-        return Consensus(self.events)
+    def consensus(self) -> NearestConsensus:
+        return NearestConsensus(self.events)
 
     def split(self, held_out: Split) -> tuple["Commonsense", "Commonsense"]:
         """The training heads and the held-out ones. With `valid`, the test heads are in neither."""
@@ -124,9 +122,8 @@ class Commonsense:
         }
         left_out = heads["test"] | heads[held_out]
         training = [event for event in self.events if japanese.joined(event.text) not in left_out]
-        return replace(self, events=training), replace(
-            self, events=self.events[_HELD_OUT[held_out] :: 10]
-        )
+        held = self.events[_HELD_OUT[held_out] :: 10]
+        return replace(self, events=training), replace(self, events=held)
 
     def write(self, *files: File, base_iri: str | None = None) -> None:
         """As JSON Lines or RDF, by the extension. Either gives back the other unchanged."""
@@ -144,8 +141,10 @@ class Commonsense:
         if form == "jsonl":
             atomic.write(self.events, file)
         else:
-            part = ParsedSource(Origin("graph", "graph", ""), "atomic", atomic.frames(self.events))
-            store, syntax = whole_store([part], minter), ox.RdfFormat.from_extension(form)
+            source = ParsedSource(
+                Origin("graph", "graph", ""), "atomic", atomic.frames(self.events)
+            )
+            store, syntax = whole_store([source], minter), ox.RdfFormat.from_extension(form)
             assert syntax is not None
             serializers.write_triples(store.in_order(), file, syntax, store.prefixes)
 
@@ -163,8 +162,8 @@ def _is_json_lines(source: object) -> bool:
     )
 
 
-def _from_rdf(parts: list[ParsedSource], minter: Minter) -> list[Event]:
-    store = whole_store(parts, minter)
+def _from_rdf(sources: list[ParsedSource], minter: Minter) -> list[Event]:
+    store = whole_store(sources, minter)
     answer = store.select(Query.named("commonsense"), ("event", "relation", "tail"))
     found = Glossary.of([], None, {}).terms(answer["event"], answer["tail"])
     event, tail = (
@@ -178,7 +177,7 @@ def _from_rdf(parts: list[ParsedSource], minter: Minter) -> list[Event]:
             layouts.add(text)
         else:
             tails[(head, *meanings[relation])].add(text)
-    if not (events := atomic.rebuilt(tails, sorted(layouts))):
+    if not (events := atomic.from_triples(tails, sorted(layouts))):
         raise SourceError(
             "The source holds no commonsense graph. Give its JSON Lines, or RDF made from them."
         )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from kgneg import checks, progress
 from kgneg.comet import prompts
-from kgneg.comet.generation import MOST_TAILS, neural, relations_named
+from kgneg.comet.generation import MAX_TAILS, import_neural, parse_relations
 from kgneg.comet.graph import FORMATS, Commonsense
 from kgneg.errors import SourceError
 from kgneg.options import File, Relation, listed
@@ -21,12 +21,12 @@ from kgneg.text import japanese
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
-_LONGEST_TAIL = 60
+_MAX_TAIL_CHARACTERS = 60
 
 
-class Writer(Protocol):
-    def continued(self, prompts: list[str]) -> list[str]:
-        """A text that the model finished ends in a line break."""
+class Completer(Protocol):
+    def complete(self, prompts: list[str]) -> list[str]:
+        """A continuation of each prompt. It ends in a line break unless it was cut off."""
 
 
 def grow(
@@ -48,23 +48,23 @@ def grow(
     limits the work to those heads, and adds any that are new. With `output`, the graph is written
     there, and a URL's answers are kept until then, so that the same call resumes.
     """
-    checks.count("--samples", samples, MOST_TAILS)
-    checks.count("--shots", shots, MOST_TAILS)
+    checks.count("--samples", samples, MAX_TAILS)
+    checks.count("--shots", shots, MAX_TAILS)
     checks.positive("--temperature", temperature)
     checks.seed(seed)
-    relations, known = relations_named(relation), Commonsense.of(graph)
+    relations, known = parse_relations(relation), Commonsense.of(graph)
     cache = None
     if output is not None and output != "-":
         targets.format_of(output, FORMATS)
         targets.check_writable(Path(output), known.inputs)
         cache = Path(f"{output}.checkpoint")
     if known.is_segmented:
-        prompts.as_trained("Xが走る", is_segmented=True)  # fails now if Juman++ is absent
+        prompts.format_event("Xが走る", is_segmented=True)  # fails now if Juman++ is absent
 
     heads = {japanese.joined(event.text) for event in known.events}
     wanted = dict.fromkeys(japanese.joined(text) for text in listed(events) if text.strip())
     added = [
-        Event({"event": prompts.as_trained(text, known.is_segmented), "inference": {}})
+        Event({"event": prompts.format_event(text, known.is_segmented), "inference": {}})
         for text in wanted
         if text not in heads
     ]
@@ -73,35 +73,37 @@ def grow(
         raise SourceError(
             f"The graph has no {empty[0]} tails to show as examples. Choose others with --relation."
         )
-    writer: Writer
+    completer: Completer
     if url:
-        from kgneg.comet.remote import RemoteWriter
+        from kgneg.comet.remote import RemoteCompleter
 
-        writer = RemoteWriter(url, str(model), temperature, seed, cache)
+        completer = RemoteCompleter(url, str(model), temperature, seed, cache)
     else:
-        writer = neural("writer").LocalWriter(
+        completer = import_neural("completion").LocalCompleter(
             model, temperature, seed, [tail for *_, tail in known.triples]
         )
 
-    every, proposed, kept = [*known.events, *added], 0, 0
+    grown_events, proposed, kept = [*known.events, *added], 0, 0
     chosen = [
-        at for at, event in enumerate(every) if not wanted or japanese.joined(event.text) in wanted
+        at
+        for at, event in enumerate(grown_events)
+        if not wanted or japanese.joined(event.text) in wanted
     ]
     with progress.step("Growing", "proposals", len(chosen) * len(relations) * samples) as advance:
         for at, name in ((at, name) for at in chosen for name in relations):
-            event, chance = every[at], random.Random(f"{seed} {name} {every[at].text}")
-            written = writer.continued(
-                [_prompt(event, name, examples[name], shots, chance) for _ in range(samples)]
+            event, rng = grown_events[at], random.Random(f"{seed} {name} {grown_events[at].text}")
+            completions = completer.complete(
+                [_prompt(event, name, examples[name], shots, rng) for _ in range(samples)]
             )
             new = [
-                prompts.as_trained(tail, known.is_segmented)
-                for tail in _new_tails(written, event, name)
+                prompts.format_event(tail, known.is_segmented)
+                for tail in _new_tails(completions, event, name)
             ]
-            every[at] = event.with_generated(name, new)
+            grown_events[at] = event.with_generated(name, new)
             proposed, kept = proposed + samples, kept + len(new)
             advance(samples)
     note = f"Kept {kept:,} of {proposed:,} proposals. The rest were paraphrases or unfinished."
-    grown = replace(known, events=every, notes=[note])
+    grown = replace(known, events=grown_events, notes=[note])
     if output is not None:
         grown.write(output)
         if cache and url:
@@ -110,16 +112,16 @@ def grow(
 
 
 def _prompt(
-    event: Event, relation: str, examples: list[Event], shots: int, chance: random.Random
+    event: Event, relation: str, examples: list[Event], shots: int, rng: random.Random
 ) -> str:
-    """Each prompt has examples of its own, which is what makes the proposals differ."""
+    """A few-shot prompt. Each has its own random examples, so that the proposals differ."""
     others = [
         each
-        for each in chance.sample(examples, min(shots + 1, len(examples)))
+        for each in rng.sample(examples, min(shots + 1, len(examples)))
         if each.text != event.text
     ]
     lines = [
-        f"{japanese.joined(each.text)} → {japanese.joined(chance.choice(each.tails(relation)))}。"
+        f"{japanese.joined(each.text)} → {japanese.joined(rng.choice(each.tails(relation)))}。"
         for each in others[:shots]
     ]
     return "\n".join(
@@ -127,19 +129,22 @@ def _prompt(
     )
 
 
-def _new_tails(written: list[str], event: Event, relation: str) -> list[str]:
-    have = [event.text, *event.tails(relation)]
+def _new_tails(completions: list[str], event: Event, relation: str) -> list[str]:
+    """The completions that are finished and paraphrase neither the event nor any of its tails."""
+    existing = [event.text, *event.tails(relation)]
     new: list[str] = []
-    for text in written:
+    for text in completions:
         # A chat model may repeat the line, or put its answer in quotes.
         found = re.match(r"\s*(?:[^\n。]*→)?[ 「\"]*([^\n。」\"]*)[\n。」\"]", text)
         tail = japanese.joined(found[1]) if found else ""
-        is_sound = (
+        is_well_formed = (
             re.search(r"\w", tail)
-            and len(tail) <= _LONGEST_TAIL
+            and len(tail) <= _MAX_TAIL_CHARACTERS
             and tail.isprintable()
             and "\ufffd" not in tail
         )
-        if is_sound and not any(japanese.are_paraphrases(tail, other) for other in have + new):
+        if is_well_formed and not any(
+            japanese.are_paraphrases(tail, other) for other in existing + new
+        ):
             new.append(tail)
     return new

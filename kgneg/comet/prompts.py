@@ -1,4 +1,4 @@
-"""What the published `nlp-waseda/comet-*` models read, and how to tell an event from that."""
+"""The input formats of the published `nlp-waseda/comet-*` models."""
 
 import re
 import shutil
@@ -18,10 +18,10 @@ PROMPTS = {
 """T5's prefixes. GPT-2 reads the segmented event, and then the relation's name as one token."""
 
 
-def parsed(text: str) -> tuple[str, str | None]:
+def parse(text: str) -> tuple[str, str | None]:
     """The event, and the relation if the text names one.
 
-    >>> parsed("Ｘ が 走る xEffect"), parsed("次の出来事が起こった動機は何ですか：Xが走る")
+    >>> parse("Ｘ が 走る xEffect"), parse("次の出来事が起こった動機は何ですか：Xが走る")
     (('X が 走る', 'xEffect'), ('Xが走る', 'xIntent'))
     """
     text = japanese.normal(text)
@@ -31,7 +31,8 @@ def parsed(text: str) -> tuple[str, str | None]:
     return text, None
 
 
-def as_trained(event: str, is_segmented: bool) -> str:
+def format_event(event: str, is_segmented: bool) -> str:
+    """Segmented into words or not, to match the text that a model was trained on."""
     if not is_segmented:
         return japanese.joined(event)
     if japanese.needs_segmenting(event):

@@ -25,7 +25,7 @@ class _Completion(msgspec.Struct):
     choices: list[_Choice]
 
 
-class RemoteWriter:
+class RemoteCompleter:
     """A URL that ends in /completions is used as it is. Any other is the base of a chat API."""
 
     def __init__(
@@ -44,10 +44,10 @@ class RemoteWriter:
             "max_tokens": 64,
         }
 
-    def continued(self, prompts: list[str]) -> list[str]:
-        return list(map(self._continued, prompts))
+    def complete(self, prompts: list[str]) -> list[str]:
+        return list(map(self._complete, prompts))
 
-    def _continued(self, prompt: str) -> str:
+    def _complete(self, prompt: str) -> str:
         chat = {
             "messages": [
                 {"role": "system", "content": _INSTRUCTION},

@@ -1,4 +1,4 @@
-"""`train`: fine-tunes a model on the graph, or trains a small one from nothing."""
+"""`train`: fine-tunes a model on the graph, or trains a small one from scratch."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
 from kgneg import checks
-from kgneg.comet.generation import neural
+from kgneg.comet.generation import import_neural
 from kgneg.comet.graph import Commonsense
 from kgneg.errors import SourceError, UsageError
 from kgneg.options import FINE_TUNING, FROM_SCRATCH, PUBLISHED_BASE, Architecture, File, ReadOptions
@@ -49,31 +49,33 @@ def train(
     checks.count("--batch-size", 1 if batch_size is None else batch_size)
     checks.count("--max-length", max_length)
     checks.seed(seed)
-    folder = _destination(Path(output))
+    folder = _checked_output(Path(output))
 
-    whole = Commonsense.of(graph, segmented=True, **options)
-    used = whole if hold_out == "none" else whole.split(hold_out)[0]
+    full = Commonsense.of(graph, segmented=True, **options)
+    used = full if hold_out == "none" else full.split(hold_out)[0]
     if not used.triples:
         raise SourceError("The graph has no tails to train on. Give one whose lists are not empty.")
-    usual, training = FROM_SCRATCH if from_scratch else FINE_TUNING, neural("training")
+    defaults, training = FROM_SCRATCH if from_scratch else FINE_TUNING, import_neural("training")
     schedule = training.Schedule(
-        epochs or usual["epochs"], 60 * (minutes or math.inf), batch_size or usual["batch_size"],
-        learning_rate or usual["learning_rate"], seed,
+        epochs or defaults["epochs"], 60 * (minutes or math.inf),
+        batch_size or defaults["batch_size"], learning_rate or defaults["learning_rate"], seed,
     )  # fmt: skip
     base = None if from_scratch else model or PUBLISHED_BASE
-    comet, notes = training.prepared(used.triples, whole.is_segmented, base, from_scratch, seed)
-    held = len(whole.events) - len(used.events)
+    comet, notes = training.prepare_model(used.triples, full.is_segmented, base, from_scratch, seed)
+    held = len(full.events) - len(used.events)
     summary = f"Used {len(used.triples):,} triples, and held out {held:,} heads (--hold-out)."
     return [
         summary,
         *notes,
-        *training.train_into(folder, comet, used.triples, schedule, max_length),
+        *training.train_and_save(folder, comet, used.triples, schedule, max_length),
     ]
 
 
-def _destination(folder: Path) -> Path:
+def _checked_output(folder: Path) -> Path:
     folder = folder.resolve()
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _is_ours(folder)):
+    if folder.is_file() or (
+        folder.is_dir() and any(folder.iterdir()) and not _holds_kgneg_model(folder)
+    ):
         raise UsageError(
             f"{folder} holds something other than a model from kgneg. Choose another -o."
         )
@@ -81,6 +83,6 @@ def _destination(folder: Path) -> Path:
     return folder
 
 
-def _is_ours(folder: Path) -> bool:
+def _holds_kgneg_model(folder: Path) -> bool:
     config = folder / "config.json"
     return config.is_file() and b'"kgneg"' in config.read_bytes()

@@ -1,4 +1,4 @@
-"""The routes, put together."""
+"""The Starlette application: its routes, middleware and background tasks."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -20,10 +20,10 @@ from kgneg.errors import KgnegError
 from kgneg.options import Limits
 from kgneg.outputs.void import About
 from kgneg.server import protocol
-from kgneg.server.browsing import Browsing
-from kgneg.server.gate import Gate
-from kgneg.server.pool import Pool
-from kgneg.server.refusal import RefusalError
+from kgneg.server.browsing import SiteHandler
+from kgneg.server.errors import RequestError
+from kgneg.server.middleware import HostMiddleware
+from kgneg.server.pool import WorkerPool
 from kgneg.site.static import ASSETS
 from kgneg.store.folder import Latest
 
@@ -32,21 +32,21 @@ def create(
     folder: Path, about: About, limits: Limits, hosts: Collection[str] | None, cors: Collection[str]
 ) -> ASGIApp:
     """`hosts` are the names to answer to, beside the base IRI's. None allows any."""
-    latest = Latest(folder, lambda state: Browsing(state, about, limits))
-    pool = Pool(folder, limits)
+    latest = Latest(folder, lambda state: SiteHandler(state, about, limits))
+    pool = WorkerPool(folder, limits)
 
     def browse(request: Request) -> Response:
         if request.method not in ("GET", "HEAD"):
-            raise RefusalError(405, "This server is read-only.", {"Allow": "GET, HEAD"})
+            raise RequestError(405, "This server is read-only.", {"Allow": "GET, HEAD"})
         path = request.scope["raw_path"].decode(errors="replace").removeprefix("/")
         try:
             return latest.get().respond(request, path)
         except KgnegError:
-            raise RefusalError(503, "The store cannot be read.") from None
+            raise RequestError(503, "The store cannot be read.") from None
 
     async def sparql(request: Request) -> Response:
         if request.method not in ("GET", "HEAD", "POST"):
-            raise RefusalError(405, "Use GET or POST.", {"Allow": "GET, HEAD, POST"})
+            raise RequestError(405, "Use GET or POST.", {"Allow": "GET, HEAD, POST"})
         given = await protocol.parameters(request, limits)
         if request.method != "POST" and "query" not in given:
             return await run_in_threadpool(browse, request)
@@ -65,25 +65,25 @@ def create(
             yield
             following.cancel()
 
-    every = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+    methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
     app: ASGIApp = Starlette(
         routes=[
-            Route("/sparql", sparql, methods=every),
+            Route("/sparql", sparql, methods=methods),
             Mount("/assets", StaticFiles(directory=ASSETS)),
-            Route("/{path:path}", browse, methods=every),
+            Route("/{path:path}", browse, methods=methods),
         ],
-        exception_handlers={RefusalError: _plainly, HTTPException: _plainly},
+        exception_handlers={RequestError: _plain_text_error, HTTPException: _plain_text_error},
         lifespan=lifespan,
     )
     if cors:
         app = CORSMiddleware(app, list(cors), ["GET", "POST"], ["*"])
     base = urlsplit(latest.get().site.catalogue.base)
     names = None if hosts is None else {name.lower() for name in (*hosts, base.hostname) if name}
-    return Gate(app, names, quote(base.path, safe="/%~") if base.netloc else "")
+    return HostMiddleware(app, names, quote(base.path, safe="/%~") if base.netloc else "")
 
 
-async def _plainly(_: Request, error: Exception) -> Response:
+async def _plain_text_error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        error = RefusalError(error.status_code, f"{error.detail}.")
-    assert isinstance(error, RefusalError)
+        error = RequestError(error.status_code, f"{error.detail}.")
+    assert isinstance(error, RequestError)
     return PlainTextResponse(f"{error}\n", error.status, error.headers)

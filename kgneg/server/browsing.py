@@ -14,22 +14,22 @@ from kgneg.errors import OutputError
 from kgneg.options import Limits
 from kgneg.outputs import rdf, serializers
 from kgneg.outputs.void import About
-from kgneg.server import media, service
-from kgneg.server.refusal import RefusalError
+from kgneg.server import description, media
+from kgneg.server.errors import RequestError
 from kgneg.site.linked_data import LinkedData
 from kgneg.site.links import Links, way_up
-from kgneg.site.pages import PAGE_SIZE, Page, Site, problem
+from kgneg.site.pages import PAGE_SIZE, Page, Site, error_page
 from kgneg.store.database import Database
 from kgneg.store.folder import State
 from kgneg.store.tables import Tables
 
-_SUGGESTIONS, _LONGEST_SEARCH = 10, 200
+_SUGGESTIONS, _MAX_SEARCH_LENGTH = 10, 200
 _PAGE_OR_DATA = (media.HTML, *media.TRIPLES)
 _VARY = {"Vary": "Accept"}
 
 
-class Browsing:
-    """Answers for one state of a store."""
+class SiteHandler:
+    """Answers the requests for pages and linked data, from one snapshot of a store."""
 
     def __init__(self, state: State, about: About, limits: Limits) -> None:
         tables = Tables.read(state)
@@ -43,13 +43,15 @@ class Browsing:
                 self._by_decoded[unquote(iri)].append(iri)
 
     def respond(self, request: Request, path: str) -> Response:
-        """`path` is as the client sent it, from the site's top."""
-        given, site = request.query_params, self.site
+        """`path` is relative to the site's root, and still percent-encoded."""
+        parameters, site = request.query_params, self.site
         number = (
-            int(given["page"]) if re.fullmatch(r"[1-9][0-9]{0,8}", given.get("page", "")) else 1
+            int(parameters["page"])
+            if re.fullmatch(r"[1-9][0-9]{0,8}", parameters.get("page", ""))
+            else 1
         )
-        text = given.get("q", "")[:_LONGEST_SEARCH]
-        accept = media.BY_EXTENSION.get(given.get("format", "")) or request.headers.get(
+        text = parameters.get("q", "")[:_MAX_SEARCH_LENGTH]
+        accept = media.BY_EXTENSION.get(parameters.get("format", "")) or request.headers.get(
             "accept", ""
         )
         if path == "search":
@@ -63,19 +65,19 @@ class Browsing:
         elif path.startswith("lacks/"):
             page = site.lacking(path.removeprefix("lacks/"), number)
         elif path == "resource":
-            page = site.find(given.get("iri", "-"), number)
+            page = site.find(parameters.get("iri", "-"), number)
         elif path == ".well-known/void":
             page = site.overview
-        elif page := self._at(path, number):
+        elif page := self._page_at(path, number):
             path = page.shown.get("iri", "").removeprefix(self._base) if "%" in path else path
         elif (extension := Path(path).suffix[1:]) in media.BY_EXTENSION:
-            page = self._at(path.removesuffix(f".{extension}"), number)
+            page = self._page_at(path.removesuffix(f".{extension}"), number)
             accept = media.BY_EXTENSION[extension]
-        return self._negotiated(
-            page or problem(404, "The store knows no such thing."), path, accept
+        return self._negotiate(
+            page or error_page(404, "The store knows no such thing."), path, accept
         )
 
-    def _at(self, path: str, number: int) -> Page | None:
+    def _page_at(self, path: str, number: int) -> Page | None:
         wanted = self._base + path
         spellings = self._by_decoded.get(unquote(wanted), [])
         exact = [iri for iri in spellings if _as_uri(iri) == _as_uri(wanted)]
@@ -84,12 +86,12 @@ class Browsing:
                 return page
         return None
 
-    def _negotiated(self, page: Page, path: str, accept: str) -> Response:
+    def _negotiate(self, page: Page, path: str, accept: str) -> Response:
         chosen = media.best(accept, _PAGE_OR_DATA if "iri" in page.shown else (media.HTML,))
         if chosen == media.HTML:
             return self._html(page, path)
         if page.status != 200:
-            raise RefusalError(page.status, page.shown["message"])
+            raise RequestError(page.status, page.shown["message"])
         return self._rdf(self._data.of(page) if chosen else [], chosen)
 
     def _html(self, page: Page, path: str) -> Response:
@@ -98,16 +100,16 @@ class Browsing:
 
     def _rdf(self, triples: list[ox.Triple], chosen: str | None) -> Response:
         if not chosen or not (syntax := ox.RdfFormat.from_media_type(chosen)):
-            raise RefusalError(406, "Accept text/html, or for an IRI text/turtle or JSON-LD.")
+            raise RequestError(406, "Accept text/html, or for an IRI text/turtle or JSON-LD.")
         try:
             serializers.write_triples(triples, body := io.BytesIO(), syntax, rdf.PREFIXES)
         except OutputError as error:
-            raise RefusalError(406, str(error)) from None
+            raise RequestError(406, str(error)) from None
         return Response(body.getvalue(), 200, _VARY, chosen)
 
     def _search(self, text: str, accept: str) -> Response:
         if media.best(accept, (media.JSON, media.HTML)) == media.HTML:
-            hits = self.site.found(text, PAGE_SIZE)
+            hits = self.site.search_terms(text, PAGE_SIZE)
             shown = {"sought": text, "hits": hits, "is_cut": len(hits) == PAGE_SIZE}
             return self._html(Page("search", shown), "search")
         links = Links(self._base, "")
@@ -118,20 +120,23 @@ class Browsing:
                 "iri": thing.iri,
                 "page": links.page(thing.iri or ""),
             }
-            for thing, about in self.site.found(text, _SUGGESTIONS)
+            for thing, about in self.site.search_terms(text, _SUGGESTIONS)
         ]
         return JSONResponse(suggestions, headers=_VARY)
 
     def _endpoint(self, accept: str) -> Response:
         chosen = media.best(accept, (*media.TRIPLES, media.HTML))
         if chosen == media.HTML:
-            shown = {"examples": service.examples(self.site), "seconds": self._limits.timeout}
+            shown = {
+                "examples": description.example_queries(self.site),
+                "seconds": self._limits.timeout,
+            }
             return self._html(
                 Page("editor", shown | {"prefixes": self.site.catalogue.prefixes}), ""
             )
         if not chosen:
-            raise RefusalError(400, "Give exactly one query parameter.")
-        return self._rdf([*service.description(self.site), *self._data.dataset], chosen)
+            raise RequestError(400, "Give exactly one query parameter.")
+        return self._rdf([*description.service_description(self.site), *self._data.dataset], chosen)
 
 
 def _as_uri(iri: str) -> str:

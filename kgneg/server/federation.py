@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pyoxigraph as ox
 
-from kgneg.server.refusal import RefusalError
+from kgneg.server.errors import RequestError
 from kgneg.store.database import syntax_error
 
 _WORD = re.compile(r"(s)e(rvice)(\s*silent)?", re.IGNORECASE)
@@ -29,4 +29,4 @@ def refuse_service(query: str, base_iri: str, prefixes: dict[str, str]) -> None:
             parse(_WORD.sub("GRAPH", query))  # the same grammar, and harmless
         except SyntaxError:
             raise syntax_error(query, error) from None
-        raise RefusalError(403, "SERVICE is refused: this endpoint contacts no other.") from None
+        raise RequestError(403, "SERVICE is refused: this endpoint contacts no other.") from None

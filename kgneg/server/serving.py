@@ -31,7 +31,7 @@ def serve(
     title: str | None = None,
     licence: str | None = None,
     on_start: Callable[[str, list[str]], object] | None = None,
-    **inferring: Any,
+    **infer_options: Any,
 ) -> None:
     """Serves a store, read-only, until interrupted: a SPARQL endpoint, linked data and a site.
 
@@ -55,17 +55,17 @@ def serve(
         given, notes = listed(source), []
         if len(given) == 1 and isinstance(given[0], str | PathLike) and Path(given[0]).is_dir():
             folder = Path(given[0])
-            _refuse_options(folder, inferring)
+            _refuse_options(folder, infer_options)
         else:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kgneg-")))
-            inferring.setdefault("base_iri", url)
-            notes = infer(source, store=folder, **inferring).notes
+            infer_options.setdefault("base_iri", url)
+            notes = infer(source, store=folder, **infer_options).notes
 
         allowed = listed(allow_hosts)
         hosts = [*_LOOPBACK_NAMES, host, *allowed] if bound.is_loopback or allowed else None
         served = app.create(folder, about, limits, hosts, listed(cors))
 
-        class Server(uvicorn.Server):
+        class NotifyingServer(uvicorn.Server):
             async def startup(self, sockets: list[socket.socket] | None = None) -> None:
                 await super().startup(sockets)
                 if on_start and self.started:
@@ -75,14 +75,16 @@ def serve(
             served, log_level="error", access_log=False, ws="none", timeout_graceful_shutdown=1
         )
         with suppress(KeyboardInterrupt):
-            Server(config).run([listener])
+            NotifyingServer(config).run([listener])
 
 
-def _refuse_options(folder: Path, inferring: dict[str, Any]) -> None:
-    checks.same_base(folder, State.open(folder).manifest.base_iri, inferring.pop("base_iri", None))
-    if inferring:
+def _refuse_options(folder: Path, infer_options: dict[str, Any]) -> None:
+    checks.same_base(
+        folder, State.open(folder).manifest.base_iri, infer_options.pop("base_iri", None)
+    )
+    if infer_options:
         raise UsageError(
-            f"A store is served as it is, so {some(list(inferring))} cannot apply. "
+            f"A store is served as it is, so {some(list(infer_options))} cannot apply. "
             f"First run: kgneg infer {folder} --store {folder}"
         )
 

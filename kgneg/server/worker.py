@@ -18,24 +18,24 @@ import pyoxigraph as ox
 
 from kgneg.errors import KgnegError, OutputError, QueryError
 from kgneg.outputs import serializers
+from kgneg.server.errors import RequestError
 from kgneg.server.federation import refuse_service
-from kgneg.server.refusal import RefusalError
 from kgneg.store.database import Database, on_a_deep_stack, refuse_deep_nesting
 from kgneg.store.folder import Latest
 from kgneg.text.formulas import inert_csv, inert_tsv
 
 _STATUS = {QueryError: 400, OutputError: 406}
-_INERT = {"csv": inert_csv, "tsv": inert_tsv}
+_FORMULA_GUARDS = {"csv": inert_csv, "tsv": inert_tsv}
 
 
-class _Body(io.BytesIO):
+class _LimitedBuffer(io.BytesIO):
     def __init__(self, megabytes: float) -> None:
         super().__init__()
         self._megabytes = megabytes
 
     def write(self, data: Any) -> int:
         if self.tell() + len(data) > self._megabytes * 1e6:
-            raise RefusalError(
+            raise RequestError(
                 422, f"The result is over {self._megabytes:g} MB. Add a LIMIT, or ask for less."
             )
         return super().write(data)
@@ -46,7 +46,7 @@ def _answer(database: Database, job: dict[str, Any]) -> tuple[str, bytes]:
     refuse_deep_nesting(job["query"])
     refuse_service(job["query"], database.state.manifest.base_iri, database.prefixes)
     answer = database.query(job["query"], job["default"], job["named"])
-    body = _Body(job["megabytes"])
+    body = _LimitedBuffer(job["megabytes"])
     media = job["triples" if isinstance(answer, ox.QueryTriples) else "solutions"]
     if media is None:
         wanted = (
@@ -54,7 +54,7 @@ def _answer(database: Database, job: dict[str, Any]) -> tuple[str, bytes]:
             if isinstance(answer, ox.QueryTriples)
             else "application/sparql-results+json"
         )
-        raise RefusalError(406, f"No accepted format can hold this result. Accept {wanted}.")
+        raise RequestError(406, f"No accepted format can hold this result. Accept {wanted}.")
     if isinstance(answer, ox.QueryTriples):
         syntax = ox.RdfFormat.from_media_type(media)
         assert syntax is not None
@@ -64,16 +64,16 @@ def _answer(database: Database, job: dict[str, Any]) -> tuple[str, bytes]:
     form = ox.QueryResultsFormat.from_media_type(media)
     assert form is not None
     serializers.write_solutions(answer, body, form)
-    if job["for_spreadsheets"] and form.file_extension in _INERT:
-        _INERT[form.file_extension](io.BytesIO(body.getvalue()), inert := io.BytesIO())
-        return media, inert.getvalue()
+    if job["for_spreadsheets"] and form.file_extension in _FORMULA_GUARDS:
+        _FORMULA_GUARDS[form.file_extension](io.BytesIO(body.getvalue()), guarded := io.BytesIO())
+        return media, guarded.getvalue()
     return media, body.getvalue()
 
 
 def _reply(latest: Latest[Database], job: dict[str, Any]) -> tuple[int, str, bytes]:
     try:
         return 200, *_answer(latest.get(), job)
-    except RefusalError as error:
+    except RequestError as error:
         status, message = error.status, str(error)
     except KgnegError as error:
         status = _STATUS.get(type(error), 503)
@@ -90,7 +90,7 @@ def _serve(folder: Path) -> None:
     while True:
         if not select.select([sys.stdin], [], [], 1)[0]:
             with suppress(KgnegError):
-                latest.get()  # lets go of an old state, so that the next write can delete it
+                latest.get()  # releases an old snapshot, so that the next write can delete it
             continue
         if not (line := sys.stdin.buffer.readline()):
             return
@@ -104,5 +104,5 @@ def _serve(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(5)  # pages come first
+    os.nice(5)  # the server's pages take priority
     on_a_deep_stack(lambda: _serve(Path(sys.argv[1]))).result()

@@ -1,4 +1,4 @@
-"""A store's tables, numbered and indexed so that any page is a few look-ups."""
+"""A store's terms, facts and negations, with integer ids and indexes for the pages."""
 
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
@@ -20,7 +20,7 @@ from kgneg.store.tables import Tables
 Row: TypeAlias = dict[str, Any]
 
 
-class Thing(NamedTuple):
+class DisplayTerm(NamedTuple):
     number: int
     text: str
     iri: str | None
@@ -52,10 +52,10 @@ class Catalogue:
         )
         triples = Triples(*map(self.numbers, facts))
         self.stated = triples[arrays.order(triples.entity, triples.property, triples.value)]
-        self.facts_of, self.facts_with, self.facts_naming = (
+        self.facts_by_entity, self.facts_by_property, self.facts_by_value = (
             self._index(column) for column in vars(self.stated).values()
         )
-        self.entities = np.flatnonzero(self.facts_of.sizes)
+        self.entities = np.flatnonzero(self.facts_by_entity.sizes)
 
         self.groups = self.published.groups.with_row_index("number")
         self.negations = self._negations()
@@ -66,19 +66,19 @@ class Catalogue:
         ).sort("entity", "confidence", "property", "value")
         self.gaps_of = self._index(self.gaps["entity"].to_numpy())
 
-    def _thing(self, number: int) -> Thing:
+    def _thing(self, number: int) -> DisplayTerm:
         iri, text = self._iris[number], self._texts[number]
         if text.startswith("_:"):
             text = "an unknown value" if text.startswith(UNKNOWN) else "an unnamed value"
         elif text == iri:
             text = shortened(text, self.prefixes).strip("<>")
-        return Thing(number, text, iri)
+        return DisplayTerm(number, text, iri)
 
-    def things(self, numbers: Ints) -> list[Thing]:
+    def things(self, numbers: Ints) -> list[DisplayTerm]:
         return list(map(self.thing, numbers.tolist()))
 
     def rows(self, frame: pl.DataFrame) -> list[Row]:
-        """Rows of negations, statements or gaps, with things in place of numbers."""
+        """Negations, statements or gaps as dictionaries, with a `DisplayTerm` for each id."""
         return [
             row | {n: None if row[n] == NONE else self.thing(row[n]) for n in TERMS if n in row}
             for row in frame.iter_rows(named=True)
@@ -92,13 +92,13 @@ class Catalogue:
         return Facts(terms, terms, self.stated, self.stated, none, self.entities, none)
 
     def _index(self, column: Ints) -> Sets:
-        """The rows in which each term stands."""
+        """For each term, the rows of the column that hold it."""
         return Sets.of(column, np.arange(len(column)), self.terms.height, len(column))
 
     def _numbered(self, claims: pl.DataFrame) -> pl.DataFrame:
         return claims.with_columns(**{name: self.numbers(claims[name]) for name in TERMS})
 
-    def _in_words(self, claims: pl.DataFrame) -> pl.DataFrame:
+    def _with_labels(self, claims: pl.DataFrame) -> pl.DataFrame:
         texts = self.terms["text"].clone().extend_constant(None, 1)  # NONE takes the last
         return claims.with_columns(texts.gather(claims[n]).alias(n) for n in TERMS if n in claims)
 
@@ -108,7 +108,7 @@ class Catalogue:
         ages = {run.id: age for age, run in enumerate(reversed(self.published.runs))}
         rows = self._numbered(self.published.merged().negations).join(groups, on="group")
         rows = rows.sort("entity", pl.col("run").replace_strict(ages, default=0), "rank")
-        words = self._in_words(rows).with_columns(group="group_label")
+        words = self._with_labels(rows).with_columns(group="group_label")
         return rows.with_row_index("row").with_columns(
             words.select(sentence=explanation.sentence()).to_series(),
             statement=pl.col("id").str.tail(16),  # the part of an id that names the statement
@@ -125,4 +125,4 @@ class Catalogue:
             .agg(pl.first(*CLAIM), rows="row", count=pl.len().cast(pl.Int64))
             .sort(-pl.col("count"), "property", "value", "statement")
         )
-        return statements.hstack(self._in_words(statements).select(claim=explanation.claim()))
+        return statements.hstack(self._with_labels(statements).select(claim=explanation.claim()))

@@ -13,7 +13,7 @@ from kgneg.site.pages import Page, Site
 from kgneg.store.database import Database
 from kgneg.store.tables import Tables
 
-_SHOWN_AS, _LABEL = ox.NamedNode(iri("neg:label")), ox.NamedNode(iri("rdfs:label"))
+_NEG_LABEL, _LABEL = ox.NamedNode(iri("neg:label")), ox.NamedNode(iri("rdfs:label"))
 _IN_DATASET = ox.NamedNode(iri("void:inDataset"))
 
 
@@ -48,7 +48,7 @@ class LinkedData:
             )
             for each in dict.fromkeys(named):
                 for quad in self._database.store.quads_for_pattern(
-                    each, _SHOWN_AS, None, ox.DefaultGraph()
+                    each, _NEG_LABEL, None, ox.DefaultGraph()
                 ):
                     yield ox.Triple(each, _LABEL, quad.object)
 

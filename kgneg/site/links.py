@@ -1,4 +1,4 @@
-"""Where the pages are. Every link is relative, so a site works under any path and any host."""
+"""The URLs of pages. Every link is relative, so a site works under any path and any host."""
 
 import re
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote
 
 from markupsafe import Markup
 
-from kgneg.site.catalogue import Thing
+from kgneg.site.catalogue import DisplayTerm
 
 SECTIONS = ("assets", "dataset", "lacks", "ns", "resource", "search", "sparql")
-"""The first steps of the site's own paths."""
+"""The first path segments that the site reserves."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Links:
 
     base: str
     root: str
-    """The way from this page to the site's top."""
+    """The relative path from this page to the site's root."""
     is_static: ClassVar[bool] = False
 
     def section(self, path: str = "") -> str:
@@ -36,8 +36,8 @@ class Links:
             return f"{self.root}resource?iri={quote(iri, safe=':/')}"
         return self.root + local
 
-    def anchor(self, thing: Thing) -> Markup:
-        """A page is mostly these, and a site has each one many times."""
+    def anchor(self, thing: DisplayTerm) -> Markup:
+        """The term's link, cached because a site repeats each one many times."""
         if (found := self._anchors.get(thing.number)) is None:
             found = Markup("<bdi>{}</bdi>").format(thing.text)
             if thing.iri:
@@ -45,7 +45,7 @@ class Links:
             self._anchors[thing.number] = found
         return found
 
-    def items(self, things: list[Thing]) -> Markup:
+    def items(self, things: list[DisplayTerm]) -> Markup:
         return Markup(f"<li>{'</li><li>'.join(map(self.anchor, things))}</li>" if things else "")
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What each page shows."""
+"""The content of each kind of page, as values for its template."""
 
 import json
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from kgneg.graph.arrays import Ints
 from kgneg.graph.namespaces import NAMESPACES
 from kgneg.outputs.void import About
 from kgneg.site import search, vocabulary
-from kgneg.site.catalogue import Catalogue, Row, Thing
+from kgneg.site.catalogue import Catalogue, DisplayTerm, Row
 from kgneg.site.links import Links
-from kgneg.site.peers import Peers
+from kgneg.site.peers import PeerIndex
 from kgneg.store.manifest import Manifest
 from kgneg.store.tables import Tables
 from kgneg.text.layout import counted
@@ -50,7 +50,7 @@ class Paging:
 class Site:
     def __init__(self, tables: Tables, manifest: Manifest, about: About) -> None:
         self.catalogue = Catalogue(tables)
-        self.peers, self.search = Peers(self.catalogue), search.Search(self.catalogue)
+        self.peers, self.search = PeerIndex(self.catalogue), search.SearchIndex(self.catalogue)
         self.about, self.title = about, about.title_of(tables.current)
         counts = dict(tables.current.negations["run"].value_counts().rows())
         self.runs = {
@@ -78,7 +78,7 @@ class Site:
             if (row := catalogue.negations["id"].index_of(name)) is not None:
                 return self.negation(row, page)
             if name in catalogue.withdrawn:
-                return problem(410, "This negation is withdrawn: the facts now contradict it.")
+                return error_page(410, "This negation is withdrawn: the facts now contradict it.")
         if folder == "group" and (row := catalogue.groups["group"].index_of(name)) is not None:
             return self.group(row, page)
         if folder == "run" and name in self.runs:
@@ -116,34 +116,34 @@ class Site:
         return Page("overview", shown)
 
     def term(self, number: int, page: int = 1) -> Page:
-        """An entity, a value or a property. One thing can be all three."""
+        """The page of an entity, a value or a property. One term can be all three."""
         catalogue, stated = self.catalogue, self.catalogue.stated
         negations = catalogue.rows(catalogue.negations[catalogue.negations_of[number]])
-        likeness = self.peers.likeness(number) if negations else np.arange(0)
+        similarity = self.peers.similarity(number) if negations else np.arange(0)
         for negation in negations[:PAGE_SIZE]:
             holders, _ = self.peers.split(negation)
             negation["holders"] = len(holders)
             negation["examples"] = catalogue.things(
-                self.peers.most_alike(holders, likeness, _EXAMPLES)
+                self.peers.most_similar(holders, similarity, _EXAMPLES)
             )
 
-        own, naming = catalogue.facts_of[number], catalogue.facts_naming[number]
-        paging = Paging(page, len(naming))
-        naming = naming[np.argsort(stated.property[naming], kind="stable")[paging.part]]
+        outgoing, incoming = catalogue.facts_by_entity[number], catalogue.facts_by_value[number]
+        paging = Paging(page, len(incoming))
+        incoming = incoming[np.argsort(stated.property[incoming], kind="stable")[paging.part]]
         statements = catalogue.statements
         mentions = (statements["value"] == number) | (statements["property"] == number)
         thing = catalogue.thing(number)
         shown = {
             "iri": thing.iri,
             "thing": thing,
-            "facts": self._by_property(stated.property[own], stated.value[own]),
+            "facts": self._by_property(stated.property[outgoing], stated.value[outgoing]),
             "runs": [
                 (self.runs[run], list(rows)) for run, rows in groupby(negations, lambda n: n["run"])
             ],
             "gaps": catalogue.rows(catalogue.gaps[catalogue.gaps_of[number]]),
-            "naming": self._by_property(stated.property[naming], stated.entity[naming]),
+            "naming": self._by_property(stated.property[incoming], stated.entity[incoming]),
             "paging": paging,
-            "uses": int(catalogue.facts_with.sizes[number]),
+            "uses": int(catalogue.facts_by_property.sizes[number]),
             "statements": self._statements(statements.filter(mentions).head(PAGE_SIZE)),
         }
         return Page("term", shown)
@@ -195,7 +195,7 @@ class Site:
         return Page("vocabulary", {"iri": NAMESPACES["neg"], "terms": vocabulary.terms()})
 
     def statements(self, text: str = "", page: int = 1, size: int = PAGE_SIZE) -> Page:
-        """Who does not...?"""
+        """The "Who does not…?" page: the negated statements that contain the text."""
         found = self.catalogue.statements.with_columns(key=search.key(pl.col("claim")))
         found = search.containing(found, pl.select(search.key(pl.lit(text))).item())
         paging = Paging(page, found.height, size)
@@ -212,14 +212,16 @@ class Site:
         shown = {"claim": claim, "holders": len(self.peers.holders(claim)), "paging": paging}
         return Page("lacking", shown | {"negations": catalogue.rows(rows)})
 
-    def found(self, text: str, most: int) -> list[tuple[Thing, str]]:
-        hits = self.search.find(text, most).select("number", "about").rows()
+    def search_terms(self, text: str, limit: int) -> list[tuple[DisplayTerm, str]]:
+        hits = self.search.find(text, limit).select("number", "about").rows()
         return [(self.catalogue.thing(number), about) for number, about in hits]
 
     def _statements(self, statements: pl.DataFrame) -> list[Row]:
         return self.catalogue.rows(statements.drop("rows"))
 
-    def _by_property(self, properties: Ints, others: Ints) -> list[tuple[Thing, list[Thing]]]:
+    def _by_property(
+        self, properties: Ints, others: Ints
+    ) -> list[tuple[DisplayTerm, list[DisplayTerm]]]:
         pairs = zip(properties.tolist(), self.catalogue.things(others), strict=True)
         return [
             (self.catalogue.thing(property_), [thing for _, thing in rows])
@@ -227,7 +229,7 @@ class Site:
         ]
 
 
-def problem(status: int, message: str) -> Page:
+def error_page(status: int, message: str) -> Page:
     return Page("problem", {"message": message, "status": status}, status)
 
 

@@ -10,11 +10,11 @@ from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.inference.statements import described_as
 from kgneg.site.catalogue import Catalogue, Row
 
-_GROUPS_KEPT = 8
+_CACHED_GROUPS = 8
 """An entity's negations follow each other, and mostly share a group."""
 
 
-class Peers:
+class PeerIndex:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._count = catalogue, catalogue.terms.height
         members, includes = catalogue.published.members, catalogue.published.includes
@@ -26,7 +26,7 @@ class Peers:
         member = catalogue.numbers(members["member"])
         self._members = Sets.of(numbers(members["group"]), member, groups, self._count)
         self.parts = Sets.of(numbers(includes["group"]), numbers(includes["part"]), groups, groups)
-        self.members = lru_cache(_GROUPS_KEPT)(self._all_members)
+        self.members = lru_cache(_CACHED_GROUPS)(self._all_members)
 
         stated = catalogue.stated
         self._keys, self._statement = arrays.number(stated.property * self._count + stated.value)
@@ -38,43 +38,45 @@ class Peers:
         for part in further:
             parts.append(self._members[part])
             further += self.parts[part].tolist()
-        return parts[0] if len(parts) == 1 else np.flatnonzero(self._marked(np.concatenate(parts)))
+        return parts[0] if len(parts) == 1 else np.flatnonzero(self._mask(np.concatenate(parts)))
 
     def split(self, negation: Row) -> tuple[Ints, Ints]:
         """The peers that hold the statement, and the other peers."""
         members = self.members(negation["group_number"])
-        holds = self._marked(self.holders(negation))[members]
+        holds = self._mask(self.holders(negation))[members]
         return members[holds], members[~holds & (members != negation["entity"].number)]
 
     def holders(self, claim: Row) -> Ints:
         stated = self._catalogue.stated
         if claim["kind"] == "grounded":
-            return self._having(claim["property"].number, claim["value"].number)
-        rows = self._catalogue.facts_with[claim["property"].number]
+            return self._entities_with(claim["property"].number, claim["value"].number)
+        rows = self._catalogue.facts_by_property[claim["property"].number]
         if claim["kind"] == "conditional":
-            passes = self._marked(self._having(claim["condition"].number, claim["value"].number))
+            passes = self._mask(
+                self._entities_with(claim["condition"].number, claim["value"].number)
+            )
             rows = rows[passes[self._described_as[stated.value[rows]]]]
         return arrays.distinct(stated.entity[rows])
 
-    def likeness(self, entity: int) -> Ints:
+    def similarity(self, entity: int) -> Ints:
         """How many statements each term shares with the entity."""
-        own = self._statement[self._catalogue.facts_of[entity]].tolist()
+        own = self._statement[self._catalogue.facts_by_entity[entity]].tolist()
         sharers = np.concatenate([np.arange(0), *map(self._holders.__getitem__, own)])
         return np.bincount(sharers, minlength=self._count)
 
-    def most_alike(self, peers: Ints, likeness: Ints, count: int) -> Ints:
-        keys = peers - likeness[peers] * self._count
+    def most_similar(self, peers: Ints, similarity: Ints, count: int) -> Ints:
+        keys = peers - similarity[peers] * self._count
         best = keys if len(keys) <= count else np.partition(keys, count)[:count]
         return np.sort(best) % self._count
 
-    def _having(self, property_: int, value: int) -> Ints:
+    def _entities_with(self, property_: int, value: int) -> Ints:
         (found,) = arrays.find(self._keys, np.array([property_ * self._count + value]))
         return self._holders[found] if found >= 0 else np.arange(0)
 
-    def _marked(self, numbers: Ints) -> Bools:
-        marks = np.zeros(self._count, dtype=bool)
-        marks[numbers] = True
-        return marks
+    def _mask(self, numbers: Ints) -> Bools:
+        mask = np.zeros(self._count, dtype=bool)
+        mask[numbers] = True
+        return mask
 
     @cached_property
     def _described_as(self) -> Ints:

@@ -9,22 +9,22 @@ MAX_WORDS = 8
 
 
 def key(text: pl.Expr) -> pl.Expr:
-    """search.js does the same in a static site."""
+    """Lower case, without accents or punctuation. search.js does the same in a static site."""
     plain = text.str.normalize("NFKD").str.replace_all(r"\p{M}", "").str.to_lowercase()
     return plain.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
 
 
-class Search:
+class SearchIndex:
     def __init__(self, catalogue: Catalogue) -> None:
-        is_property = catalogue.facts_with.sizes > 0
+        is_property = catalogue.facts_by_property.sizes > 0
         negations = catalogue.negations_of.sizes
-        mentions = catalogue.facts_of.sizes + catalogue.facts_naming.sizes + negations
+        mentions = catalogue.facts_by_entity.sizes + catalogue.facts_by_value.sizes + negations
         local = pl.col("iri").str.extract("([^/#:]+)$")
         identifier = pl.when("is_made").then("name").otherwise(local)
         words = pl.concat_str("text", "identifier", separator=" ", ignore_nulls=True)
         self.entries = (
             catalogue.terms.with_columns(
-                weight=mentions + catalogue.facts_with.sizes,
+                weight=mentions + catalogue.facts_by_property.sizes,
                 about=pl.Series(np.where(is_property, -1, negations)),
                 identifier=pl.when(identifier != pl.col("text")).then(identifier),
             )
@@ -45,13 +45,13 @@ class Search:
         )  # fmt: skip
         """Each thing's `number`, its `key` between spaces, and a few words `about` it."""
 
-    def find(self, text: str, most: int) -> pl.DataFrame:
-        """The whole name comes first, then its start, a word's start, and any other part."""
+    def find(self, text: str, limit: int) -> pl.DataFrame:
+        """Exact matches first, then prefixes of the name, prefixes of a word, and substrings."""
         wanted = pl.select(key(pl.lit(text))).item()
         if not wanted:
             return self.entries.clear()
         found = self.entries.filter(self.entries["key"].str.starts_with(f" {wanted}"))
-        if found.height < most:
+        if found.height < limit:
             found = containing(self.entries, wanted)
         keys = found["key"]
         closeness = (
@@ -59,7 +59,7 @@ class Search:
             + keys.str.starts_with(f" {wanted}").to_numpy()
             + keys.str.contains(f" {wanted}", literal=True).to_numpy()
         )
-        return found[np.argsort(-closeness, kind="stable")[:most]]
+        return found[np.argsort(-closeness, kind="stable")[:limit]]
 
 
 def containing(entries: pl.DataFrame, wanted: str) -> pl.DataFrame:

@@ -21,7 +21,7 @@ _UNIT = re.compile(
     f"あ[るっり]|い[るたくっな]|だ|こと|ほし|から|よ[うく]|ま[でたす]|[おご][{_KANJI}])([{_HIRAGANA}][{_HIRAGANA}ー]{{1,2}})"
 )
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
-_MOST_EXTRA, _MOST_UNITS = 2, 16
+_MAX_EXTRA_UNITS, _MAX_UNITS = 2, 16
 
 # Common words with several spellings, and a few plain synonyms. The list is model-written.
 _SPELLINGS = """
@@ -87,15 +87,17 @@ def gist(text: str) -> Gist:
     True
     """
     plain = re.sub(r"^x[がはも]|[^\w ]", "", joined(text).casefold())
-    pattern, usual = _respelling()
-    plain = pattern.sub(lambda found: usual[(found.lastindex or 1) - 1], plain)
+    pattern, canonical = _respelling()
+    plain = pattern.sub(lambda found: canonical[(found.lastindex or 1) - 1], plain)
     units = ["".join(found).translate(_TO_HIRAGANA) for found in _UNIT.findall(plain)]
     return frozenset(units or [plain[:2]])
 
 
 def narrower(whole: Gist) -> Iterator[Gist]:
-    """The gist, and those that it only adds a little to."""
-    for extra in range(min(_MOST_EXTRA, len(whole) - 1) + 1 if len(whole) <= _MOST_UNITS else 1):
+    """The gist, and its subsets that lack up to two units. Each counts as a paraphrase of it."""
+    for extra in range(
+        min(_MAX_EXTRA_UNITS, len(whole) - 1) + 1 if len(whole) <= _MAX_UNITS else 1
+    ):
         yield from map(frozenset, combinations(whole, len(whole) - extra))
 
 

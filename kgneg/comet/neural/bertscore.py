@@ -11,26 +11,24 @@ from kgneg.text import japanese
 
 _LAYERS = {BERT.rpartition("/")[2]: 9}
 """The layer that the metric's authors chose. For another model, it is the last."""
-_TEXTS_AT_ONCE = 128
+_BATCH_SIZE = 128
 
 
 def scores(
     outputs: Sequence[Sequence[str]], references: Sequence[Sequence[str]], name: File
 ) -> list[float]:
     """For each system's outputs, the mean of the best F1 against any reference, from 0 to 100."""
-    tokenizer, network = (
-        loading.tokenizer(name),
-        loading.encoder(name, _LAYERS.get(str(name).rpartition("/")[2])),
-    )
+    tokenizer = loading.tokenizer(name)
+    network = loading.encoder(name, _LAYERS.get(str(name).rpartition("/")[2]))
     texts = sorted(
         {japanese.joined(text) for each in (*outputs, *references) for text in each},
         key=lambda t: (len(t), t),
     )
     vectors: dict[str, torch.Tensor] = {}
     with progress.step("Embedding", "texts", len(texts)) as advance, torch.inference_mode():
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            own = texts[start : start + _TEXTS_AT_ONCE]
-            inputs = tokenizer(own, padding=True, truncation=True, return_tensors="pt").to(
+        for start in range(0, len(texts), _BATCH_SIZE):
+            batch = texts[start : start + _BATCH_SIZE]
+            inputs = tokenizer(batch, padding=True, truncation=True, return_tensors="pt").to(
                 network.device
             )
             states = torch.nn.functional.normalize(
@@ -38,9 +36,9 @@ def scores(
             ).cpu()
             vectors |= {
                 text: rows[mask.cpu() > 0]
-                for text, rows, mask in zip(own, states, inputs["attention_mask"], strict=True)
+                for text, rows, mask in zip(batch, states, inputs["attention_mask"], strict=True)
             }
-            advance(len(own))
+            advance(len(batch))
 
     def f1(output: str, reference: str) -> float:
         cosines = vectors[japanese.joined(output)] @ vectors[japanese.joined(reference)].T
@@ -50,12 +48,7 @@ def scores(
         precision, recall = cosines[1:-1].amax(1).mean(), cosines[:, 1:-1].amax(0).mean()
         return float(2 * precision * recall / (precision + recall))
 
-    return [
-        100
-        * sum(
-            max(f1(text, each) for each in true)
-            for text, true in zip(system, references, strict=True)
-        )
-        / len(system)
-        for system in outputs
-    ]
+    def best_f1(output: str, true_tails: Sequence[str]) -> float:
+        return max(f1(output, tail) for tail in true_tails)
+
+    return [100 * sum(map(best_f1, system, references)) / len(system) for system in outputs]

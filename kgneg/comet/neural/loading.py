@@ -25,7 +25,7 @@ def tokenizer(name: File) -> Any:
         return transformers.AutoTokenizer.from_pretrained(name)
 
 
-def generating_model(name: File) -> Any:
+def language_model(name: File) -> Any:
     with _explained(name):
         is_pair = transformers.AutoConfig.from_pretrained(name).is_encoder_decoder
         kind = transformers.AutoModelForSeq2SeqLM if is_pair else transformers.AutoModelForCausalLM

@@ -1,4 +1,4 @@
-"""A small GPT-2 or T5 with a tokenizer of its own, for training from nothing on a CPU."""
+"""A small GPT-2 or T5 with its own tokenizer, to train from scratch on a CPU."""
 
 import json
 from typing import Any
@@ -13,29 +13,29 @@ _PAD, _END = "<pad>", "</s>"
 
 
 def new_tokenizer(texts: list[str]) -> Any:
-    """Byte-pair encoding of characters, with bytes for those that the texts lack."""
-    bytes_ = [f"<0x{byte:02X}>" for byte in range(256)]
-    learner = tokenizers.Tokenizer(tokenizers.models.BPE())
-    learner.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    """Byte-pair encoding over characters, with byte fallback for unseen ones."""
+    byte_tokens = [f"<0x{byte:02X}>" for byte in range(256)]
+    plain = tokenizers.Tokenizer(tokenizers.models.BPE())
+    plain.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
     trainer = tokenizers.trainers.BpeTrainer(
         vocab_size=_VOCABULARY,
         min_frequency=3,
-        special_tokens=[_PAD, _END, *bytes_],
+        special_tokens=[_PAD, _END, *byte_tokens],
         show_progress=False,
     )
-    learner.train_from_iterator(texts, trainer)
-    merges = [tuple(pair) for pair in json.loads(learner.to_str())["model"]["merges"]]
+    plain.train_from_iterator(texts, trainer)
+    merges = [tuple(pair) for pair in json.loads(plain.to_str())["model"]["merges"]]
 
     # The bytes are in the vocabulary, but are not special tokens.
-    own = tokenizers.Tokenizer(
-        tokenizers.models.BPE(learner.get_vocab(), merges, byte_fallback=True)
+    with_bytes = tokenizers.Tokenizer(
+        tokenizers.models.BPE(plain.get_vocab(), merges, byte_fallback=True)
     )
-    own.pre_tokenizer = learner.pre_tokenizer
-    own.decoder = tokenizers.decoders.Sequence(
+    with_bytes.pre_tokenizer = plain.pre_tokenizer
+    with_bytes.decoder = tokenizers.decoders.Sequence(
         [tokenizers.decoders.ByteFallback(), tokenizers.decoders.Metaspace()]
     )
     return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=own, pad_token=_PAD, eos_token=_END
+        tokenizer_object=with_bytes, pad_token=_PAD, eos_token=_END
     )
 
 
@@ -60,7 +60,7 @@ def new_network(architecture: Architecture, tokenizer: Any) -> Any:
             decoder_start_token_id=tokenizer.pad_token_id, **shared,
         )
     )  # fmt: skip
-    # An encoder that starts by passing its input on does not drown it before the decoder looks.
+    # With zero output projections, the encoder starts as the identity, and its input is not lost.
     for name, weights in network.encoder.named_parameters():
         if name.endswith("o.weight"):
             weights.data.zero_()
@@ -70,7 +70,7 @@ def new_network(architecture: Architecture, tokenizer: Any) -> Any:
 def parameter_groups(network: Any) -> list[dict[str, Any]]:
     """Each group's `scale` multiplies the learning rate.
 
-    A new T5's weights differ a hundredfold in size. With equal steps it learns to ignore its input.
+    T5's initial weights differ a hundredfold in size. With one rate, it learns to ignore its input.
     """
     if network.config.name_or_path or not network.config.is_encoder_decoder:
         return [{"params": network.parameters(), "scale": 1.0}]

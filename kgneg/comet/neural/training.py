@@ -10,33 +10,33 @@ from safetensors import SafetensorError
 
 from kgneg.comet import prompts
 from kgneg.comet.neural import loading, scratch
-from kgneg.comet.neural.fitting import Schedule, fit
-from kgneg.comet.neural.model import FORMAT_VERSION, Comet, check_coverage, fingerprint
+from kgneg.comet.neural.model import FORMAT_VERSION, CometModel, check_coverage, event_hash
+from kgneg.comet.neural.trainer import Schedule, fit
 from kgneg.errors import OutputError, UsageError
 from kgneg.options import RELATIONS, Architecture, File
 from kgneg.text import japanese
 
 
-def prepared(
+def prepare_model(
     triples: list[tuple[str, str, str]],
     is_segmented: bool,
     base: File | None,
     architecture: Architecture,
     seed: int,
-) -> tuple[Comet, list[str]]:
+) -> tuple[CometModel, list[str]]:
     """With no `base`, the network and its tokenizer are new."""
     torch.manual_seed(seed)
     texts = [text for event, _, tail in triples for text in (event, tail)]
     if base is None:
-        asked = [prompts.PROMPTS[relation] for _, relation, _ in triples if architecture == "t5"]
-        tokenizer = scratch.new_tokenizer(list(map(japanese.normal, texts + asked)))
+        prefixes = [prompts.PROMPTS[relation] for _, relation, _ in triples if architecture == "t5"]
+        tokenizer = scratch.new_tokenizer(list(map(japanese.normal, texts + prefixes)))
     else:
         tokenizer = loading.tokenizer(base)
     notes = check_coverage(tokenizer, texts)
     network = (
         scratch.new_network(architecture, tokenizer)
         if base is None
-        else loading.generating_model(base)
+        else loading.language_model(base)
     )
     if tokenizer.eos_token_id is None:
         raise UsageError(f"{base} has no end token. Choose a model such as GPT-2 or T5.")
@@ -48,46 +48,45 @@ def prepared(
         )
         if len(tokenizer) > network.get_input_embeddings().num_embeddings:
             network.resize_token_embeddings(len(tokenizer), mean_resizing=base is not None)
-    return Comet(network.to(loading.device()), tokenizer, is_segmented), notes
+    return CometModel(network.to(loading.device()), tokenizer, is_segmented), notes
 
 
-def train_into(
+def train_and_save(
     folder: Path,
-    comet: Comet,
+    comet: CometModel,
     triples: list[tuple[str, str, str]],
     schedule: Schedule,
     max_length: int,
 ) -> list[str]:
-    most = min(max_length, getattr(comet.network.config, "max_position_embeddings", max_length))
-    examples = [each for each in comet.examples(triples) if max(map(len, each)) <= most]
+    limit = min(max_length, getattr(comet.network.config, "max_position_embeddings", max_length))
+    examples = [each for each in comet.examples(triples) if max(map(len, each)) <= limit]
     if not examples:
-        raise UsageError(f"Every triple has over {most} tokens. Raise --max-length.")
-    notes = [
-        f"Left out {len(triples) - len(examples):,} triples of over {most} tokens (--max-length)."
-    ] * (len(examples) < len(triples))
+        raise UsageError(f"Every triple has over {limit} tokens. Raise --max-length.")
+    notes = []
+    if left_out := len(triples) - len(examples):
+        notes.append(f"Left out {left_out:,} triples of over {limit} tokens (--max-length).")
     checkpoint = folder.with_name(f"{folder.name}.checkpoint")
-    identity = hashlib.sha256(
-        f"{examples}{schedule}{comet.network.config.name_or_path}{comet.network}".encode()
-    ).hexdigest()
-    notes += fit(comet, examples, schedule, checkpoint, identity)
+    run = f"{examples}{schedule}{comet.network.config.name_or_path}{comet.network}"
+    run_hash = hashlib.sha256(run.encode()).hexdigest()
+    notes += fit(comet, examples, schedule, checkpoint, run_hash)
     comet.network.config.kgneg = {
         "version": FORMAT_VERSION,
         "is_segmented": comet.is_segmented,
-        "heads": sorted({fingerprint(event) for event, _, _ in triples}),
+        "heads": sorted({event_hash(event) for event, _, _ in triples}),
     }
     _save(comet, folder)
     checkpoint.unlink(missing_ok=True)
     return notes
 
 
-def _save(comet: Comet, folder: Path) -> None:
-    """The folder has the old model or the new one, and never a mix."""
+def _save(comet: CometModel, folder: Path) -> None:
+    """Replaces the folder by a rename, so it never holds a mix of two models."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".kgneg-", dir=folder.parent) as beside:
-            new, old = Path(beside, "new"), Path(beside, "old")
+        with tempfile.TemporaryDirectory(prefix=".kgneg-", dir=folder.parent) as temporary:
+            new, old = Path(temporary, "new"), Path(temporary, "old")
             comet.network.save_pretrained(new)
             comet.tokenizer.save_pretrained(new)
-            if folder.exists():
+            if folder.exists():  # the user's own files in it are kept
                 shutil.copytree(
                     folder,
                     new,

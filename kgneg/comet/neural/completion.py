@@ -3,24 +3,24 @@
 import torch
 
 from kgneg.comet.neural import loading
-from kgneg.comet.neural.model import check_coverage, decoded
+from kgneg.comet.neural.model import check_coverage, decode
 from kgneg.errors import UsageError
 from kgneg.options import File
 
-_NEW_TOKENS = 48
+_MAX_NEW_TOKENS = 48
 
 
-class LocalWriter:
+class LocalCompleter:
     def __init__(self, name: File, temperature: float, seed: int, texts: list[str]) -> None:
         self._tokenizer = loading.tokenizer(name)
         check_coverage(self._tokenizer, texts)
-        self._network, self._temperature = loading.generating_model(name).eval(), temperature
+        self._network, self._temperature = loading.language_model(name).eval(), temperature
         self._is_causal = not self._network.config.is_encoder_decoder
         self._tokenizer.padding_side = "left" if self._is_causal else "right"
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         torch.manual_seed(seed)
 
-    def continued(self, prompts: list[str]) -> list[str]:
+    def complete(self, prompts: list[str]) -> list[str]:
         tokenizer, network = self._tokenizer, self._network
         inputs = tokenizer(
             prompts,
@@ -30,16 +30,16 @@ class LocalWriter:
             return_token_type_ids=False,
         )
         length = inputs["input_ids"].shape[1]
-        if length + _NEW_TOKENS > getattr(network.config, "max_position_embeddings", 1 << 20):
+        if length + _MAX_NEW_TOKENS > getattr(network.config, "max_position_embeddings", 1 << 20):
             raise UsageError(
                 f"A prompt has {length:,} tokens, too many for this model. Lower --shots."
             )
-        written = network.generate(
+        generated = network.generate(
             **inputs.to(network.device), do_sample=True, temperature=self._temperature, top_p=0.9,
-            max_new_tokens=_NEW_TOKENS, pad_token_id=tokenizer.pad_token_id,
+            max_new_tokens=_MAX_NEW_TOKENS, pad_token_id=tokenizer.pad_token_id,
         )[:, length if self._is_causal else 1 :].tolist()  # fmt: skip
-        texts = decoded(tokenizer, written)
+        texts = decode(tokenizer, generated)
         return [
             text + "\n" * (tokenizer.eos_token_id in ids)
-            for text, ids in zip(texts, written, strict=True)
+            for text, ids in zip(texts, generated, strict=True)
         ]

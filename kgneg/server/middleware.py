@@ -1,4 +1,4 @@
-"""What every request passes on its way in, and every response on its way out."""
+"""Checks the Host header, strips the base IRI's path, and adds security headers."""
 
 from collections.abc import Collection
 
@@ -12,7 +12,7 @@ _HEADERS = [
 ]
 
 
-class Gate:
+class HostMiddleware:
     def __init__(self, app: ASGIApp, hosts: Collection[str] | None, prefix: str) -> None:
         """`hosts` are the names to answer to, or None for any. `prefix` is the base IRI's path."""
         self._app, self._hosts, self._prefix = app, hosts, prefix.rstrip("/").encode()
@@ -25,7 +25,7 @@ class Gate:
 
         app = self._app
         if scope["type"] == "http":
-            # A page elsewhere can point its own name at this machine, and then read the answers.
+            # Against DNS rebinding, where another site points its own name at this machine.
             if self._hosts is not None and _host(scope) not in self._hosts:
                 message = "This server does not answer to that Host. Add it with --allow-host.\n"
                 app = PlainTextResponse(message, 403)

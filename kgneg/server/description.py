@@ -1,4 +1,4 @@
-"""What the endpoint says of itself: a service description, and examples for the editor."""
+"""The endpoint's SPARQL service description, and example queries for the editor."""
 
 import pyoxigraph as ox
 
@@ -8,7 +8,7 @@ from kgneg.server import media
 from kgneg.site.pages import Site
 
 
-def description(site: Site) -> list[ox.Triple]:
+def service_description(site: Site) -> list[ox.Triple]:
     results = map(ox.QueryResultsFormat.from_media_type, media.SOLUTIONS)
     graphs = map(ox.RdfFormat.from_media_type, media.TRIPLES)
     formats = dict.fromkeys(f"<{form.iri}>" for form in (*results, *graphs) if form)
@@ -28,7 +28,7 @@ def description(site: Site) -> list[ox.Triple]:
     return [quad.triple for quad in ox.parse(turtle, ox.RdfFormat.TURTLE)]
 
 
-def examples(site: Site) -> dict[str, str]:
+def example_queries(site: Site) -> dict[str, str]:
     """The named queries by their questions, filled in for one of the most surprising negations."""
     terms: dict[str, str] = {}
     for negation in site.overview.shown["surprising"][::-1]:

@@ -1,7 +1,7 @@
-"""A request that gets no answer."""
+"""An error with an HTTP status. Workers raise it too, and do not import Starlette."""
 
 
-class RefusalError(Exception):
+class RequestError(Exception):
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
         self.status, self.headers = status, headers or {}
