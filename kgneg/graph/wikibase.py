@@ -19,6 +19,11 @@ TENURE = "_:tenure"
 """The start of each blank node that holds a time qualifier."""
 BEST_RANK_PROPERTY = term("neg:BestRankProperty")
 """The class of the properties for which a source hides outranked values, as a truthy dump does."""
+MEASURE = term("neg:measure")
+"""`wdt:P2047 neg:measure "120"^^wd:Q7727` says that the property has that value in that unit."""
+PRECISION = "https://w3id.org/kgneg/precision/"
+"""With Wikibase's number for it, the unit of a date that is coarser than a year."""
+YEAR_PRECISION = 9
 CHAINS = {"P279": "subclass of", "P131": "located in the administrative territorial entity"}
 """What holds of a value holds of its value for these: a physicist is a scientist."""
 
@@ -33,6 +38,21 @@ def base_of(given: str | None) -> str:
     if not re.fullmatch(r"https?://[^\s<>\"{}|^`\\]+", given):
         raise UsageError(f"--wikibase takes wikidata, or a base such as {WIKIDATA}, not {given!r}.")
     return given.rstrip("/").removesuffix("/entity") + "/"
+
+
+def entity(base: str, identifier: str) -> str:
+    return f"<{_base_of_media(base) if identifier.startswith('M') else base}entity/{identifier}>"
+
+
+def entities(base: str, ids: pl.Expr) -> pl.Expr:
+    """`entity` for a column."""
+    start = pl.when(ids.str.starts_with("M")).then(pl.lit(_base_of_media(base)))
+    return "<" + start.otherwise(pl.lit(base)) + "entity/" + ids + ">"
+
+
+def _base_of_media(base: str) -> str:
+    """Commons describes its files with Wikidata's properties and items."""
+    return "https://commons.wikimedia.org/" if base == WIKIDATA else base
 
 
 def direct(base: str, property_id: str) -> str:
