@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# `make bench DATA=folder` takes the real data from there, and not from `kgneg fetch`.
+FROM := $(if $(DATA),--data $(DATA))
 
 .PHONY: demo test lint bench fuzz docs clean
 
@@ -19,14 +21,14 @@ lint: $(VENV)/lint
 
 bench: $(VENV)/bench
 	@$(BIN)/python -m compileall -q kgneg
-	$(BIN)/python benchmarks/accuracy.py
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accuracy.py $(FROM)
+	$(BIN)/python benchmarks/pipeline.py $(FROM)
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/serving.py
-	$(BIN)/python benchmarks/wikibase.py
-	$(BIN)/python benchmarks/links.py
-	$(BIN)/python benchmarks/commonsense.py
+	$(BIN)/python benchmarks/wikibase.py $(FROM)
+	$(BIN)/python benchmarks/links.py $(FROM)
+	$(BIN)/python benchmarks/commonsense.py $(FROM)
 
 fuzz: $(VENV)/fuzz
 	for reader in table lists data_set wikibase_json wikibase_rdf commonsense answer model; do \

@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 import pyoxigraph as ox
 import shapes
-from measure import KGNEG, SHARED, generated_table, run
+from measure import KGNEG, generated_table, run
 from serving import get, server
 
 import kgneg
@@ -195,22 +195,20 @@ def over_http() -> dict[str, float]:
         paths[f"`{name}.rq`"] = f"/sparql?query={quote(text)}"
     started = time.perf_counter()
     with server(lambda port: [KGNEG, "serve", "kb", "--port", port]) as (port, _):
-        times, connection = (
-            {"Starting": time.perf_counter() - started},
-            HTTPConnection("127.0.0.1", port),
-        )
+        times = {"Starting": time.perf_counter() - started}
+        connection = HTTPConnection("127.0.0.1", port)
         return times | {
             title: seconds(lambda p=path: get(connection, p)) for title, path in paths.items()
         }
 
 
-def sites(rows: int, tools: Path) -> None:
+def sites(rows: int) -> None:
     print("\n| A static site | Pages | `export --site` | Copying its files | Ratio |")
     print("|---|--:|--:|--:|--:|")
     for count in (rows, 10 * rows):
         with tempfile.TemporaryDirectory() as name:
             site, store = Path(name, "site"), Path(name, "kb")
-            kgneg.infer(generated_table(count, tools, Path(name)), store=store, **BY_JOB)
+            kgneg.infer(generated_table(count, Path(name)), store=store, **BY_JOB)
             took = run(KGNEG, "export", store, "--site", site).seconds
             floor = run("cp", "-r", site, Path(name, "copy")).seconds
             cells = f"{len(list(site.rglob('index.html'))):,} | {took:.1f} s | {floor:.1f} s"
@@ -235,11 +233,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs=2, default=[400, 20_000], help="small and large")
     parser.add_argument("--parts", nargs="+", choices=groups, default=list(groups))
-    parser.add_argument("--tools", type=lambda path: Path(path).resolve(), default=SHARED / "tools")
     given, plain = parser.parse_args(), infer("The plain table", "table.tsv")
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
         for rows, place in zip(given.rows, map(Path, (small, large)), strict=True):
-            shapes.write_all(generated_table(rows, given.tools, place), place)
+            shapes.write_all(generated_table(rows, place), place)
 
         def in_both(work: Callable[[], object]) -> list:
             return [os.chdir(place) or work() for place in (small, large)]
@@ -264,7 +261,7 @@ def main() -> None:
             one, other = in_both(over_http)
             for title in one:
                 print(f"| {title} | {1000 * one[title]:,.0f} ms | {1000 * other[title]:,.0f} ms |")
-            sites(given.rows[0], given.tools)
+            sites(given.rows[0])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
 
-from measure import KGNEG, SHARED, heading, in_turns, report, run
+from measure import KGNEG, add_data_option, dataset, heading, in_turns, report, run
 
 import kgneg
 from kgneg import comet
@@ -33,7 +33,7 @@ def generators(graph: Path, scratch: Path) -> None:
         )
         *baselines, (_, own) = comet.evaluate(graph, model=scratch / name).systems.items()
         rows = {title: ("", each) for title, each in baselines} | rows
-        rows[f"{name}, from nothing"] = (f"{cost.seconds / 60:.1f} min", own)
+        rows[f"{name}, from scratch"] = (f"{cost.seconds / 60:.1f} min", own)
     for title, (took, each) in rows.items():
         figures = f"{each['bleu']:.1f} | {each['bertscore']:.1f} | {each['distinct']:.0%}"
         print(f"| {title} | {took} | {figures} |", flush=True)
@@ -107,12 +107,14 @@ def main() -> None:
     parts = {"speed": speed, "negations": negations, "generators": generators}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--data", type=Path, default=SHARED / "data")
+    add_data_option(parser)
     given = parser.parse_args()
+    if not (folder := dataset("comet-atomic-ja", given.data)):
+        return
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.parts:
             file = "graph_mrph.jsonl" if name == "generators" else "graph.jsonl"
-            parts[name](given.data / "comet-atomic-ja" / file, Path(scratch))
+            parts[name](folder / file, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from measure import KGNEG, SHARED, run
+from measure import KGNEG, add_data_option, dataset, run
 
 import kgneg
 from kgneg import link, parallel
@@ -37,20 +37,24 @@ RUNS = {
 }  # fmt: skip
 
 
-def accuracy(runs: list[tuple[str, str, float]], data: Path, models: Path, most: float) -> None:
+def accuracy(
+    runs: list[tuple[str, str, float]], data: Path | None, models: Path, most: float
+) -> None:
     print("\n| Data | Model | Budget | Took | Memory | MRR | Hits@1 | Hits@10 ", end="")
     print("| Relation MRR | Evaluation |")
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for name, kind, minutes in runs:
+        if not (folder := dataset(name, data)):
+            continue
         minutes, file = most or minutes, models / f"{name}-{kind}.model"
         run(
             KGNEG, "link", "train", "sample:countries", "--model", kind, "--epochs", 1, "-o", file
         )  # compiles
         cost = run(
-            KGNEG, "link", "train", data / name, "--model", kind, "--minutes", minutes, "-o", file
+            KGNEG, "link", "train", folder, "--model", kind, "--minutes", minutes, "-o", file
         )
         started = time.perf_counter()
-        command = [KGNEG, "link", "evaluate", file, data / name, "--json"]
+        command = [KGNEG, "link", "evaluate", file, folder, "--json"]
         found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         figures = (found["mrr"], found["hits@1"], found["hits@10"], found["relation"]["mrr"])
         cells = [
@@ -169,12 +173,13 @@ def classified(folder: Path, model: Path | None) -> tuple[float, float]:
     )
 
 
-def negations(data: Path, models: Path) -> None:
+def negations(data: Path | None, models: Path) -> None:
     print("\n| Data | Link model | Accuracy | With one threshold | False, original ", end="")
     print("| False, kgneg | Frequency kept | AUC | ECE | Time |")
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for name in ("codex-s", "codex-m"):
-        folder = data / name
+        if not (folder := dataset(name, data)):
+            continue
         for model in (None, models / f"{name}-combined.model"):
             started = time.perf_counter()
             # The model was chosen on valid, so only test is held out: a twentieth of the facts.
@@ -200,13 +205,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", help="the data sets to train on")
     parser.add_argument("--minutes", type=float, help="one budget for every model")
     parser.add_argument("--models", type=Path, help="a folder that keeps the models between parts")
-    parser.add_argument("--data", type=Path, default=SHARED / "data")
+    add_data_option(parser)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         models = given.models or Path(scratch)
         for part in given.parts:
             if part == "pykeen":
-                beside_pykeen(given.data / "wn18rr")
+                if folder := dataset("wn18rr", given.data):
+                    beside_pykeen(folder)
             elif part == "negations":
                 negations(given.data, models)
             else:

@@ -1,5 +1,6 @@
-"""Times whole processes, one at a time."""
+"""What the benchmarks share: timing whole processes, and finding their data."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -9,7 +10,8 @@ from statistics import median
 from typing import NamedTuple
 
 KGNEG = Path(sys.executable).with_name("kgneg")
-SHARED = Path(__file__).parents[2] / "shared"
+HERE = Path(__file__).resolve().parent
+_FILE_NAMES = {"turing": "turing_award_winners.tsv"}
 
 
 class Cost(NamedTuple):
@@ -17,31 +19,52 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def run(*command: object) -> Cost:
+def run(*command: object, cwd: str | None = None) -> Cost:
+    """A child's peak memory is never below this process's, so keep large data out of this one."""
     started = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, cwd=cwd
+    ) as process:
+        errors = process.stderr.read().decode(errors="replace")
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise SystemExit(f"Failed: {' '.join(map(str, command))}")
+        raise SystemExit(f"Failed: {' '.join(map(str, command))}\n{errors}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
-def generated_table(rows: int, tools: Path, folder: Path) -> Path:
+def add_data_option(parser: argparse.ArgumentParser) -> None:
+    about = "a folder that holds the real data sets (default: those that kgneg fetch can get)"
+    parser.add_argument("--data", type=lambda path: Path(path).resolve(), help=about)
+
+
+def dataset(name: str, folder: Path | None) -> Path | None:
+    """A real data set, from anywhere under the folder or else from `kgneg fetch`."""
+    if folder and (found := min(folder.rglob(_FILE_NAMES.get(name, name)), default=None)):
+        return found
+    if not folder:
+        fetched = subprocess.run([KGNEG, "fetch", name], capture_output=True, text=True)
+        if not fetched.returncode:
+            return Path(fetched.stdout.strip())
+    print(f"Skipped {name}. Give a folder that holds it with --data.", file=sys.stderr)
+    return None
+
+
+def generated_table(rows: int, folder: Path) -> Path:
     with (folder / "table.tsv").open("wb") as file:
-        command = [sys.executable, tools / "make_table.py", str(rows), "7"]
+        command = [sys.executable, HERE / "make_table.py", str(rows), "7"]
         subprocess.run(command, stdout=file, check=True)
     return folder / "table.tsv"
 
 
+def median_cost(costs: list[Cost]) -> Cost:
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
 def in_turns(commands: dict[str, tuple[object, ...]], rounds: int) -> dict[str, Cost]:
-    """Each command's median. They take turns, so that a noisy spell hits them all."""
+    """Each command's median. They are interleaved, so that a noisy spell hits them all."""
     costs = [{name: run(*command) for name, command in commands.items()} for _ in range(rounds)]
-    return {
-        name: Cost(*map(median, zip(*(each[name] for each in costs), strict=True)))
-        for name in commands
-    }
+    return {name: median_cost([each[name] for each in costs]) for name in commands}
 
 
 def report(costs: dict[str, Cost]) -> None:

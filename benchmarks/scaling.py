@@ -1,4 +1,7 @@
-"""`infer --dask` with a real scheduler and two workers of 3 GB each, on generated tables."""
+"""`infer --dask` with a real scheduler and two workers of 3 GB each, on generated tables.
+
+The coordinating process holds the facts as integer arrays, so its memory grows with the input.
+"""
 
 import argparse
 import subprocess
@@ -11,7 +14,7 @@ from pathlib import Path
 
 import polars as pl
 import psutil
-from measure import KGNEG, SHARED, generated_table, run
+from measure import KGNEG, generated_table, run
 
 DASK = KGNEG.with_name("dask")
 
@@ -37,17 +40,14 @@ def cluster(scratch: Path) -> Iterator[tuple[str, psutil.Process]]:
         yield address, started
 
 
-def watched(
-    command: list[object], workers: psutil.Process, scratch: Path, kill_at: float
-) -> list[float]:
-    """Seconds, and the peak megabytes of one worker, of the command and of its scratch folder."""
-    started, peaks = time.perf_counter(), [0.0, 0.0, 0.0]
+def watched(command: list[object], workers: psutil.Process, kill_at: float) -> list[float]:
+    """Seconds, and the peak megabytes of the largest worker and of the coordinating process."""
+    started, peaks = time.perf_counter(), [0.0, 0.0]
     with psutil.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with suppress(psutil.Error, OSError):
+            with suppress(psutil.Error):
                 largest = max(workers.children(), key=lambda each: each.memory_info().rss)
-                disk = sum(file.stat().st_size for file in scratch.glob(".kgneg-*/*/*"))
-                now = largest.memory_info().rss, process.memory_info().rss, disk
+                now = largest.memory_info().rss, process.memory_info().rss
                 peaks = [max(peak, size / 1e6) for peak, size in zip(peaks, now, strict=True)]
                 if time.perf_counter() - started > kill_at:
                     largest.kill()
@@ -58,32 +58,26 @@ def watched(
     return [time.perf_counter() - started, *peaks]
 
 
-def rows(*files: Path) -> pl.DataFrame:
-    return pl.read_csv(
-        list(files), separator="\t", schema_overrides={"confidence": pl.Float64}
-    ).sort("entity", "rank")
-
-
 def show(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def distance(parts: Path, whole: Path) -> float:
-    """The largest difference in confidence. All else must be equal."""
-    found, expected = rows(*parts.iterdir()), rows(whole)
-    if not found.drop("confidence").equals(expected.drop("confidence")):
-        sys.exit("The negations differ from one machine's.")
-    return (found["confidence"] - expected["confidence"]).abs().max()
+def check_same(parts: Path, whole: Path) -> None:
+    found, expected = (
+        pl.read_csv(files, separator="\t", infer_schema=False).sort("entity", "rank")
+        for files in (list(parts.iterdir()), whole)
+    )
+    if not found.equals(expected):
+        sys.exit("The negations differ from those without Dask.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[300_000, 3_000_000])
     parser.add_argument("--peer-by", default="occupation")
-    parser.add_argument("--tools", type=Path, default=SHARED / "tools")
     given, times = parser.parse_args(), []
-    print("| Run | Time | Ratio | Largest worker | Command | Scratch files |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Run | Time | Ratio | Largest worker | Coordinator |")
+    print("|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, cluster(Path(folder)) as (address, workers):
         scratch = Path(folder)
         parts, whole = scratch / "parts.tsv", scratch / "whole.tsv"
@@ -91,26 +85,20 @@ def main() -> None:
 
         def timed(title: str, kill_at: float = float("inf")) -> None:
             command = [*infer, "--dask", address, "-o", parts]
-            seconds, *sizes = watched(command, workers, scratch, kill_at)
+            seconds, *sizes = watched(command, workers, kill_at)
             times.append(seconds)
             megabytes = (f"{size:,.0f} MB" for size in sizes)
             show(title, f"{seconds:.0f} s", f"{seconds / times[0]:.2f}", *megabytes)
 
         for count in given.rows:
-            generated_table(count, given.tools, scratch)
+            generated_table(count, scratch)
             timed(f"{count:,} rows")
             if count == given.rows[0]:
                 timed("The same, with a worker killed", kill_at=times[0] / 3)
                 seconds, size = run(*infer, "-o", whole)
-                title = f"Without Dask (confidences within {distance(parts, whole):.4f})"
-                show(
-                    title,
-                    f"{seconds:.0f} s",
-                    f"{seconds / times[0]:.2f}",
-                    "",
-                    f"{size:,.0f} MB",
-                    "",
-                )
+                check_same(parts, whole)
+                ratio = f"{seconds / times[0]:.2f}"
+                show("Without Dask", f"{seconds:.0f} s", ratio, "", f"{size:,.0f} MB")
 
 
 if __name__ == "__main__":

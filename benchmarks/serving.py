@@ -17,7 +17,7 @@ from statistics import quantiles
 from urllib.parse import quote
 
 import psutil
-from measure import KGNEG, SHARED, generated_table, run
+from measure import KGNEG, generated_table, run
 
 OXIGRAPH = KGNEG.with_name("oxigraph")
 CLIENTS = 8
@@ -128,14 +128,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--tools", type=Path, default=SHARED / "tools")
     parser.add_argument("--store", type=Path, help="a store of that many rows, to skip writing one")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch, rows = Path(folder), options.rows
         store = options.store or scratch / "store"
         if not options.store:
-            writing(generated_table(rows, options.tools, scratch), store, scratch)
+            writing(generated_table(rows, scratch), store, scratch)
 
         theirs = [OXIGRAPH, "serve-read-only", "--location", database(store), "--bind"]
         with (

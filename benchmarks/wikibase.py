@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from measure import KGNEG, SHARED, heading, in_turns, report
+from measure import KGNEG, add_data_option, dataset, heading, in_turns, report
 
 import kgneg
 
@@ -124,7 +124,7 @@ def dumps(megabytes: int, scratch: Path) -> None:
     compare("bare items", dump)
 
 
-def endpoint(data: Path, scratch: Path) -> None:
+def endpoint(codex: Path, scratch: Path) -> None:
     print("\n| Hawking from Virtuoso | Requests | In Python | As a command |\n|---|--:|--:|--:|")
     with virtuoso.running(scratch) as holding:
         for title, peer_by, row_limit in [
@@ -134,7 +134,7 @@ def endpoint(data: Path, scratch: Path) -> None:
             ("`--peer-by P106=Q169470` (physicists)", "P106=Q169470", 10_000),
             ("Similar peers, which needs the whole KB", None, 1_000_000),
         ]:
-            url, _ = holding(virtuoso.codex(data / "codex-s"), row_limit)
+            url, _ = holding(virtuoso.codex(codex), row_limit)
             seconds = []
             for _ in range(3):
                 started = time.perf_counter()
@@ -153,13 +153,13 @@ def endpoint(data: Path, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=1_000)
-    parser.add_argument("--data", type=Path, default=SHARED / "data")
+    add_data_option(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if options.megabytes:
             dumps(options.megabytes, Path(scratch))
-        if options.data.is_dir() and shutil.which("virtuoso-t"):
-            endpoint(options.data, Path(scratch))
+        if shutil.which("virtuoso-t") and (codex := dataset("codex-s", options.data)):
+            endpoint(codex, Path(scratch))
 
 
 if __name__ == "__main__":
