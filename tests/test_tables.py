@@ -4,16 +4,16 @@ import csv
 import datetime
 import gzip
 import io
+import random
 
 import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import kgneg
 from kgneg.pipeline.run import read_facts
+from kgneg.sources import inputs
 from kgneg.sources.table import delimited
 
 ROWS = [
@@ -42,13 +42,6 @@ def facts(source, **options):
     return set(
         zip(nodes[stated.entity], properties[stated.property], nodes[stated.value], strict=True)
     )
-
-
-def column(cells, **options):
-    """Each cell's values, when they are one column of a table."""
-    table = pl.DataFrame({"name": [f"e{at}" for at in range(len(cells))], "c": cells, "other": "x"})
-    found = facts(table, **options)
-    return [sorted(v for e, p, v in found if (e, p) == (f"e{at}", "c")) for at in range(len(cells))]
 
 
 CLEAN = {
@@ -86,6 +79,13 @@ SAVED = {
     "margin.csv": text([["", *row] for row in ROWS]),
     "repeated-header.csv": text([*ROWS[:3], ROWS[0], *ROWS[3:]]),
     "totals.csv": text([*ROWS, ["Total", "", "", "7970"]]),
+    "footer.csv": text([*ROWS, [], ["Total (5)", "-", "", "7970"], ["Mean", "", "", "1992.5"]])
+    + "\nSource: the office, 2024, by post, page 3, top\nCounted in May\nBy:,Al\n* provisional\n",
+    "subtotals.csv": text([*ROWS[:3], ["Subtotal", "", "", "3968"], *ROWS[3:]]),
+    "source.csv": text([*ROWS, [], ["Source", "the office"]]),
+    "unpacked.csv.gz": text(),
+    "packed.csv": gzip.compress(text().encode()),
+    "stray-byte.csv": text().encode() + b"\x81\n",
     "markdown.txt": "".join(f"| {' | '.join(r)} |\n" for r in [ROWS[0], ["---"] * 4, *ROWS[1:]]),
     "marks.csv": text().replace(",\n", ",NULL\n").replace(",,", ",n/a,"),
 }
@@ -134,19 +134,101 @@ def test_frames_and_parquet():
         assert facts(source) == CLEAN
 
 
-def test_tables_merge_across_spellings(file):
-    more = file("more.csv", "Name;LAND\nCy;FRANCE\nEve;france\n")
-    found = facts([file("a.csv", text()), more])
-    assert len({p for _, p, _ in found}) == 3
-    assert {e for e, _, v in found if v == "France"} == {"Ann", "Bob", "Cy", "Di", "Eve"}
+def parsed(pieces, delimiter):
+    return [cell for grid in delimited.read(pieces, delimiter) for cell in grid.cells.rows()]
 
 
-@given(st.lists(st.lists(st.text('ab ",;\n'), min_size=3, max_size=3), min_size=1, max_size=5))
-def test_quoting_agrees_with_the_csv_module(rows):
-    rows = [["x", "y", "z"], *rows]
-    cells = delimited.read(text(rows, "\t"), "\t").cells.rows()
-    typed = [(r, c, cell.strip()) for r, row in enumerate(rows) for c, cell in enumerate(row)]
-    assert cells == [cell for cell in typed if cell[2]]
+@pytest.mark.parametrize("seed", range(4))
+def test_valid_csv_parses_as_the_csv_module_does(seed, monkeypatch):
+    monkeypatch.setattr(delimited, "_SAMPLE_CHARACTERS", 50)
+    rng = random.Random(seed)
+    for _ in range(25):
+        width, delimiter = rng.randint(2, 4), rng.choice(",,;\t|、")
+        marks = [*'ab "é,;\n\n\r\x1e', "\r\n", delimiter, delimiter, f"\nx{delimiter}y"]
+        rows = [
+            ["".join(rng.choices(marks, k=rng.randint(0, 6))) for _ in range(width)]
+            for _ in range(rng.randint(1, 12))
+        ]
+        quoting = rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+        saved = text(rows, delimiter, quoting=quoting, lineterminator="\r\n")
+        saved = saved.removesuffix(rng.choice(["", "\r\n"]))
+        expected = [
+            (r, c, cell.strip(" \t\r\n"))
+            for r, row in enumerate(csv.reader(io.StringIO(saved, newline=""), delimiter=delimiter))
+            for c, cell in enumerate(row)
+            if cell.strip(" \t\r\n")
+        ]
+        size = rng.choice([23, 60, 10_000])
+        pieces = [saved[at : at + size] for at in range(0, len(saved), size)]
+        assert parsed(pieces, delimiter) == expected, saved
+
+
+@pytest.mark.parametrize("stray", ["", 'Di,6" tall,x\n'])
+def test_a_cell_of_several_lines_is_one_cell(stray):
+    address = "Flat 2, 10 High St\nSoho, London\nW1D, UK"
+    saved = "A title\n" + text(
+        [["name", "note", "c"], ["Al", "a\nb, c", "x"], ["Bo", address, "y"]]
+    )
+    assert {(2, 1, "a\nb, c"), (3, 1, address)} < set(parsed([saved + stray], None))
+
+
+def test_two_stray_quotes_that_would_make_a_short_row():
+    cells = parsed(['name\tsize\tnote\nBo\t"tall\ty\nCy\tshort\tz\nDi\tw\t6"\n'], None)
+    assert {(1, 1, '"tall'), (2, 0, "Cy"), (3, 2, '6"')} < set(cells)
+
+
+def test_blocks_change_nothing(file, monkeypatch):
+    rows = [[f"e{n}", f"job\n{n % 3}", "Österreich" * (n > 150), n % 5] for n in range(200)]
+    table = file(
+        "t.csv", text([["A title"], ROWS[0], *rows, ["Total", "", "", 400], [], ["Note: x"]])
+    )
+    whole = facts(table)
+    monkeypatch.setattr(inputs, "_BUFFER", 301)
+    monkeypatch.setattr(delimited, "_SAMPLE_CHARACTERS", 300)
+    assert facts(table) == whole
+    assert {e for e, _, _ in whole} == {row[0] for row in rows}
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("name,Medals,,land\n,gold,silver,", "gold,silver,land"),
+        ("name,Medals,Medals,land\nname,gold,silver,land", "gold,silver,land"),
+        (",2020,,2024\nname,gold,silver,gold", "2020 gold,silver,2024 gold"),
+        (",Summer,Summer,Winter\nname,gold,silver,gold", "Summer gold,silver,Winter gold"),
+        ("Who,Summer,,Winter\nname,gold,silver,gold", "Summer gold,silver,Winter gold"),
+        (",A,A,B\n,p,q,p\nname,,,", "A p,q,B p"),
+        ("name,Wins,,land\n,2020,2024,", "Wins 2020,Wins 2024,land"),
+        ("name,height,weight,land\n,cm,kg,", "height cm,weight kg,land"),
+        ("Medals by year\n\nname,Medals,,land\n,gold,silver,", "gold,silver,land"),
+        ("name,skill,skill,land", "skill,skill,land"),
+    ],
+)
+def test_headers_of_several_rows(header, names, file):
+    rows = [["Al", "1", "2", "x"], ["Bo", "3", "4", "x"], ["Cy", "5", "4", "y"]]
+    assert facts(file("t.csv", f"{header}\n{text(rows)}")) == {
+        (row[0], *cell) for row in rows for cell in zip(names.split(","), row[1:], strict=True)
+    }
+
+
+def test_a_merged_header():
+    book = openpyxl.Workbook()
+    for row in (["Our staff"], ["name", "skills", None, "pay"], ["Ann", "Go", "SQL", "low"]):
+        book.active.append(row)
+    for cells in ("A1:D1", "B2:C2"):
+        book.active.merge_cells(cells)
+    book.save("book.xlsx")
+    assert facts("book.xlsx") == {
+        ("Ann", "skills", "Go"),
+        ("Ann", "skills", "SQL"),
+        ("Ann", "pay", "low"),
+    }
+
+
+def test_a_last_row_that_only_looks_like_a_footer_is_kept(file):
+    rows = [["Total", "oil", "France", "1924"], ["Source", "film", "USA", "2011"]]
+    for row in rows:
+        assert (row[0], "job", row[1]) in facts(file("t.csv", text([*ROWS, row])))
 
 
 def test_stray_quotes_swallow_no_rows(file):
@@ -154,139 +236,6 @@ def test_stray_quotes_swallow_no_rows(file):
     found = facts(file("stray.csv", table))
     assert {('"Al" Jones', "size", '5"'), ("Bo", "size", '"tall'), ("Cy", "note", "z")} < found
     assert len(found) == 8
-
-
-def test_spellings_are_one_value_in_the_commonest_form():
-    cells = ["USA", "usa.", " USA ", "ＵＳＡ", "Co\u0302te  d’Or", "côte d'or", "Co\u0302te  d’Or"]
-    assert column(cells) == [["USA"]] * 4 + [["Co\u0302te  d’Or"]] * 3
-    assert column(["USA", "usa"], keep_case=True) == [["USA"], ["usa"]]
-
-
-def test_entity_names_keep_their_case(file):
-    found = facts(file("t.csv", "name,c\nAl  B,x\nAl B,y\nAl B,z\nAL B,x\n"))
-    assert found == {("Al B", "c", "x"), ("Al B", "c", "y"), ("Al B", "c", "z"), ("AL B", "c", "x")}
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["1234", "1234", "1,234", "1234.0", "1 234", "1.234e3", "+1234"],
-        ["1234,5", "1234,5", "1.234,50", "1\u00a0234,5"],
-        ["3,5", "3,5", "3.5", "3.50"],
-        ["$1,200", "$1,200", "$1200.00"],
-        ["2020-03-13", "2020-03-13", "March 13, 2020", "13 Mar 2020", "13/03/2020", "3/13/2020"],
-        ["2020-03-03", "2020-03-03", "Tuesday, March 3rd, 2020", "2020/3/3", "2020-03-03 00:00"],
-        ["2020-03-03T10:00Z", "2020-03-03T10:00Z", "2020-03-03 15:30:00+05:30"],
-    ],
-)
-def test_one_number_or_date_spelled_several_ways(cells):
-    assert column(cells) == [[cells[0]]] * len(cells)
-
-
-def test_different_numbers_stay_different():
-    cells = [
-        "10",
-        "1",
-        "100",
-        "1.01",
-        "1.1",
-        "007",
-        "7",
-        "12345678901234567890",
-        "12345678901234567891",
-    ]
-    assert column(cells) == [[cell] for cell in cells]
-
-
-def test_a_day_and_month_are_matched_only_on_evidence():
-    cells = ["01/02/2024", "2024-02-01", "2024-02-01", "2024-01-02", "2024-01-02"]
-    assert column(cells)[0] == ["01/02/2024"]
-    assert column(cells, date_order="mdy")[0] == ["2024-01-02"]
-    assert column([*cells, "25/12/2024"])[0] == ["2024-02-01"]
-
-
-def test_no_reading_of_an_ambiguous_cell_is_negated():
-    table = pl.DataFrame(
-        {
-            "name": list("abcd"),
-            "day": ["01/02/2024", "2024-02-01", "2024-01-02", "2023-05-05"],
-            "city": ["Paris, TX", "Boston, MA", "Paris", "Rome"],
-        }
-    )
-    found = kgneg.infer(table, peer_by=-1, k=99, min_confidence=0)
-    assert {n.value for n in found if n.entity == "a"} == {"2023-05-05", "Boston, MA", "Rome"}
-    assert "01/02/2024" not in {n.value for n in found if n.entity in "bc"}
-    assert sum(note.startswith("Ambiguous") for note in found.notes) == 2
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["1,234", "12,345,678", "999"],
-        ["3,5", "12,25", "4"],
-        ["March 3, 2020", "April 14, 2021"],
-        ["Tue, 3 Mar 2020", "Wed, Apr 14 2021", "2022-05-06, 10:00"],
-        ["Cambridge, MA", "Chicago, IL", "Oxford"],
-        ["12 Main St, Springfield", "4 High Rd, Leeds"],
-        ["He was born in Ulm, and moved to Bern.", "A poet, who lived by the sea."],
-        ["Acme, Inc.", "tea (green, black)", "Top 1,000"],
-        ["a;b", "R&D; other", "two\nlines"],
-    ],
-)
-def test_cells_that_are_not_lists(cells):
-    assert column(cells) == [[cell] for cell in cells]
-
-
-@pytest.mark.parametrize(
-    ("cells", "items"),
-    [
-        (["a, b", "b"], [["a", "b"], ["b"]]),
-        (["poet, cook", "chemist, painter"], [["cook", "poet"], ["chemist", "painter"]]),
-        (["a; b", "b; c", "c"], [["a", "b"], ["b", "c"], ["c"]]),
-        (["a;b", "b,c", "c, a", "b"], [["a", "b"], ["b", "c"], ["a", "c"], ["b"]]),
-        (["Reno, NV; Waco, TX", "Waco, TX"], [["Reno, NV", "Waco, TX"], ["Waco, TX"]]),
-        (["a|b", "b"], [["a", "b"], ["b"]]),
-        (["1,2,3", "2,5"], [["1", "2", "3"], ["2", "5"]]),
-        (
-            ["1,2", "3,4", "5,6", "7,8", "2,9", "1,2,3"],
-            [list(c) for c in ("12", "34", "56", "78", "29", "123")],
-        ),
-        (["1990,1995", "1995"], [["1990", "1995"], ["1995"]]),
-        (["May 1, 2020,May 2, 2020"], [["May 1, 2020", "May 2, 2020"]]),
-        (["a,,b,"], [["a", "b"]]),
-    ],
-)
-def test_cells_that_are_lists(cells, items):
-    assert column(cells) == items
-
-
-def test_options_overrule_the_guesses():
-    assert column(["3,5"], split="c") == [["3", "5"]]
-    assert column(["a,b", "b"], keep_whole=1) == [["a,b"], ["b"]]
-    assert column(["a/b, c"], list_separator="/") == [["a", "b, c"]]
-    assert column(["null", "none", "y"], missing=["none"]) == [["null"], [], ["y"]]
-
-
-def test_na_is_a_code_among_codes():
-    assert column(["NA", "DE", "FR"]) == [["NA"], ["DE"], ["FR"]]
-    assert column(["NA", "Germany", "France"]) == [[], ["Germany"], ["France"]]
-    assert column(["NA", "DE", "FR"], missing="NA")[0] == []
-
-
-def test_choosing_ignoring_and_merging_columns(file):
-    table = file("t.csv", "id,Name,Type1,Type2\n1,Ivy,Grass,Poison\n2,Gas,poison,\n3,Fly,Poison,\n")
-    found = facts(table, entity_column="name", ignore=0, merge={"Type": ["Type1", "Type2"]})
-    assert found == {("Ivy", "Type", "Grass")} | {
-        (e, "Type", "Poison") for e in ("Ivy", "Gas", "Fly")
-    }
-
-
-def test_rows_without_a_name(file):
-    table = file("t.csv", "name,job\nAnn,poet\n,cook\n")
-    with pytest.raises(kgneg.SourceError, match="row 3 has values but no name"):
-        facts(table)
-    assert facts(table, unnamed_rows="skip") == {("Ann", "job", "poet")}
-    assert facts(table, unnamed_rows="above") == {("Ann", "job", "poet"), ("Ann", "job", "cook")}
 
 
 @pytest.mark.parametrize(

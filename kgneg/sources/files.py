@@ -8,57 +8,94 @@ from typing import Any
 import polars as pl
 
 from kgneg import progress
-from kgneg.errors import SourceError, UsageError
+from kgneg.errors import SourceError, UsageError, some, unknown
 from kgneg.graph.provenance import Origin
-from kgneg.sources import atomic, inputs, rdf, triples
+from kgneg.sources import atomic, inputs, rdf, sniffing, tables, triples
 from kgneg.sources.inputs import Input
 from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.settings import SourceSettings
-from kgneg.sources.table import delimited, frames, reader
-from kgneg.sources.table.grid import Grid
+from kgneg.sources.table import frames
+from kgneg.sources.wikibase import rdf_dump
 from kgneg.text.terminal import printable
+
+_BINARY = (*inputs.WORKBOOKS, "parquet", "sqlite")
 
 
 def format_of(file: Input, given: str | None) -> str:
-    # --format is for the inputs whose extension could mean several things.
-    by_extension = file.format(None)
-    is_text = by_extension in inputs.TEXT_TABLES or file.name.lower().endswith(
-        (".json", ".xml", ".owl")
-    )
-    chosen = file.format(given)
-    form = chosen if is_text or chosen == "atomic" else by_extension
-    if by_extension in ("wikibase", "jsonld") and form == by_extension:
-        with file.explained(), file.open() as stream:
-            if atomic.is_atomic(stream.read(1 << 16)):
-                return "atomic"
-    if form == "jsonld":
-        from kgneg.sources.wikibase import json_layout
-
-        with file.explained(), file.open() as stream:
-            return "wikibase" if json_layout.is_wikibase(stream.read(1 << 16)) else form
-    return form
+    """--format, or else the content, decides where an extension could mean several things."""
+    form, chosen = file.format(None), file.format(given)
+    is_ambiguous = form in inputs.TEXT_TABLES or file.extension in ("json", "xml", "owl")
+    if given and (is_ambiguous or (form == "json" and chosen in ("atomic", "wikibase"))):
+        if chosen != "json":
+            return chosen
+        form = chosen
+    if form not in (*inputs.TEXT_TABLES, "json", "rdf"):
+        return form
+    with file.explained(), file.open() as stream:
+        start = stream.read(1 << 16)
+        found = sniffing.sniff(start)
+        if form == "json" or found == "json":
+            return sniffing.kind_of_json(start)
+        return found or (sniffing.kind_of_rdf(start) if form == "rdf" else form)
 
 
 def read_file(
     file: Input, form: str, settings: SourceSettings, base_iri: str
 ) -> list[ParsedSource]:
     """`base_iri` resolves the relative IRIs of an RDF file."""
+    if form == "zip":
+        return _members(file, settings, base_iri)
     if form in inputs.RDF_SYNTAXES:
-        return [rdf.read(file, form, base_iri)]
-    origin = file.origin()
-    if form == "atomic":
-        return [ParsedSource(origin, "atomic", atomic.frames(atomic.read(file, settings.encoding)))]
-    if form == "triples":
-        facts = triples.read(file, settings.encoding).drop("line")
-        return [ParsedSource(origin, "triples", {"rows": facts})]
-    if form in inputs.WORKBOOKS:
-        origin = replace(origin, portion=next(iter(settings.table.sheet), None))
-    notes: list[str] = []
+        return [rdf.read(file, form, base_iri, settings.encoding)]
+    origin, encoding = file.origin(), settings.encoding
     with file.explained(), progress.step(f"Reading {printable(file.name)}"):
-        return [_table(origin, _grid_of(file, form, settings, notes), settings, notes)]
+        if form == "atomic":
+            found = [ParsedSource(origin, "atomic", atomic.frames(atomic.read(file, encoding)))]
+        elif form == "triples":
+            facts = triples.read(file, encoding).drop("line")
+            found = [ParsedSource(origin, "triples", {"rows": facts})]
+        else:
+            found = _tables(file, form, origin, settings)
+        return found if form in _BINARY else _with_notes(found, file.encoding_notes(encoding))
+
+
+def _tables(file: Input, form: str, origin: Origin, settings: SourceSettings) -> list[ParsedSource]:
+    found = []
+    for name, grids in tables.sheets(file, form, settings).items():
+        try:
+            found += tables.parse(replace(origin, portion=name), grids, settings.table)
+        except SourceError as error:
+            raise SourceError(f"in {name!r}, {error}" if name else str(error)) from error
+    return found
+
+
+def _members(file: Input, settings: SourceSettings, base_iri: str) -> list[ParsedSource]:
+    """The files of a zip are read as if they had been given together."""
+    names = list(dict.fromkeys(settings.table.sheet)) or file.members
+    settings, found = replace(settings, table=replace(settings.table, sheet=())), []
+    for name in names:
+        if name not in file.members:
+            raise unknown("file in the zip", name, file.members)
+        member = replace(file, member=name)
+        form = format_of(member, settings.format)
+        with member.explained(), member.open() as stream:
+            if form == "wikibase" or (form in inputs.RDF_SYNTAXES and rdf_dump.is_wikibase(stream)):
+                raise SourceError("it is a Wikibase dump among other files. Unpack it first.")
+        for source in read_file(member, form, settings, base_iri):
+            portion = " ".join(filter(None, (name, source.origin.portion)))
+            found.append(replace(source, origin=replace(source.origin, portion=portion)))
+    return _with_notes(found, [f"Read {some(names)} from {file.name} (--sheet)."])
+
+
+def _with_notes(sources: list[ParsedSource], notes: list[str]) -> list[ParsedSource]:
+    return [replace(sources[0], notes=[*notes, *sources[0].notes]), *sources[1:]]
 
 
 def read_frame(source: Any, settings: SourceSettings) -> ParsedSource:
+    return read_frames(source, settings)[0]
+
+
+def read_frames(source: Any, settings: SourceSettings) -> list[ParsedSource]:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         grid = frames.read_polars(source.lazy().collect())
     elif is_instance(source, "pandas", "DataFrame"):
@@ -70,7 +107,7 @@ def read_frame(source: Any, settings: SourceSettings) -> ParsedSource:
         )
     checksum = hashlib.sha256(f"{grid.header}{grid.cells.write_csv()}".encode()).hexdigest()
     try:
-        return _table(Origin("data frame", "frame", checksum), grid, settings, [])
+        return tables.parse(Origin("data frame", "frame", checksum), [grid], settings.table)
     except SourceError as error:
         raise SourceError(f"Cannot read the frame: {error}") from error
 
@@ -78,18 +115,3 @@ def read_frame(source: Any, settings: SourceSettings) -> ParsedSource:
 def is_instance(source: object, module: str, name: str) -> bool:
     """Imports nothing: whoever holds such an object has imported its module."""
     return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
-
-
-def _table(origin: Origin, grid: Grid, settings: SourceSettings, notes: list[str]) -> ParsedSource:
-    table, reading_notes = reader.read([grid], settings.table)
-    return ParsedSource(origin, "table", vars(table), notes=[*notes, *reading_notes])
-
-
-def _grid_of(file: Input, form: str, settings: SourceSettings, notes: list[str]) -> Grid:
-    if form == "parquet":
-        return frames.read_parquet(file.read())
-    if form in inputs.WORKBOOKS:
-        from kgneg.sources.table import workbook
-
-        return workbook.read(file.read(), form, next(iter(settings.table.sheet), None), notes)
-    return delimited.read(file.text(settings.encoding), settings.table.delimiter)

@@ -1,46 +1,56 @@
-"""One input: its format, its bytes and their checksum."""
+"""One input: its name, its unpacked bytes or text, and its checksum."""
 
 import bz2
 import hashlib
 import io
 import lzma
 import sys
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, cast
 
-import chardet
 from isal import igzip, igzip_lib
 
 from kgneg import progress, resources
 from kgneg.errors import SourceError, UsageError, unknown
 from kgneg.graph.provenance import Origin
 from kgneg.options import File
+from kgneg.sources import decoding
 
 TEXT_TABLES = ("tsv", "csv")
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 RDF_SYNTAXES = ("ttl", "nt", "nq", "trig", "n3", "jsonld", "rdf")
-FORMATS = (*TEXT_TABLES, *WORKBOOKS, "parquet", *RDF_SYNTAXES, "triples", "wikibase", "atomic")
+FORMATS = (
+    *TEXT_TABLES, *WORKBOOKS, "parquet", "sqlite", "json", "srx", *RDF_SYNTAXES, "triples",
+    "wikibase", "atomic", "zip",
+)  # fmt: skip
 _OTHER_NAMES = {
-    "tab": "tsv", "txt": "csv", "psv": "csv", "table": "csv", "pq": "parquet",
+    "tab": "tsv", "txt": "csv", "psv": "csv", "table": "csv", "kgtk": "tsv", "pq": "parquet",
+    "db": "sqlite", "sqlite3": "sqlite", "jsonl": "json", "ndjson": "json", "srj": "json",
+    "geojson": "json", "wikidata": "wikibase", "json-ld": "jsonld",
     "turtle": "ttl", "ntriples": "nt", "n-triples": "nt", "nquads": "nq", "n-quads": "nq",
-    "jsonl": "wikibase", "ndjson": "wikibase", "wikidata": "wikibase",
-    "json": "jsonld", "json-ld": "jsonld", "xml": "rdf", "owl": "rdf", "rdfxml": "rdf",
+    "xml": "rdf", "owl": "rdf", "rdfxml": "rdf", "owx": "rdf", "ofn": "rdf", "omn": "rdf",
 }  # fmt: skip
-_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
-    ".gz": igzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
+    ".gz": (b"\x1f\x8b", igzip.open),
+    ".bz2": (b"BZh", bz2.open),
+    ".xz": (b"\xfd7zXZ", lzma.open),
 }
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_GZIP_ERROR = cast("type[Exception]", igzip_lib.IsalError)
-_BUFFER = 4 << 20
+"""The first bytes of each, and its decompressor."""
+_DAMAGE = (
+    EOFError, cast("type[Exception]", igzip_lib.IsalError), lzma.LZMAError, zlib.error,
+    zipfile.BadZipFile,
+)  # fmt: skip
+_BUFFER = 2 << 20
 MAX_BYTES = 2 << 30
-"""The most that a table or triple list may hold, after decompression."""
+"""The most that a file may hold, after decompression, if it has to be read whole."""
+_MAX_PACKING, _ALWAYS_UNPACKED = 200, 64 << 20
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,8 @@ class Input:
     path: Path | None
     """None is standard input, unless there is `data`."""
     data: bytes | None = field(default=None, repr=False)
+    member: str | None = None
+    """Which file of a zip it is. A zip with only one stands for that file."""
 
     @classmethod
     def at(cls, location: File) -> "Input":
@@ -70,25 +82,34 @@ class Input:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it can be read from any place."""
-        return bool(self.path and self.path.is_file() and not self._decompressor)
+        """Whether it is a file on disk that needs no unpacking."""
+        return bool(self.path and self.path.is_file() and not _is_packed(self.name))
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The data files in a zip."""
+        if not self.name.lower().endswith(".zip"):
+            return []
+        with self.explained(), self._raw() as raw:
+            names = sorted(name for name in zipfile.ZipFile(raw).namelist() if _is_data(name))
+            if not names:
+                raise SourceError("it holds no table or graph, judging by its files' extensions.")
+        return names
 
     @property
-    def _decompressor(self) -> Callable[[Any], Any] | None:
-        return _DECOMPRESSORS.get(Path(self.name).suffix.lower())
-
-    @property
-    def _inner_name(self) -> Path:
-        name = Path(self.name)
-        return name.with_suffix("") if self._decompressor else name
+    def _member(self) -> str | None:
+        return self.member or (self.members[0] if len(self.members) == 1 else None)
 
     def format(self, chosen: str | None) -> str:
         """A name from FORMATS. Without a known extension, an input is taken as a text table."""
-        name = (chosen or self._inner_name.suffix[1:]).lower()
-        name = _OTHER_NAMES.get(name, name)
-        if chosen and name not in FORMATS:
+        if chosen and not _format_named(chosen):
             raise unknown("format", chosen, FORMATS)
-        return name if name in FORMATS else "csv"
+        return _format_named(chosen or self.extension) or "csv"
+
+    @property
+    def extension(self) -> str:
+        """That of the unpacked file."""
+        return _unpacked_name(self._member or self.name).suffix[1:].lower()
 
     @cached_property
     def _piped(self) -> bytes | None:
@@ -112,17 +133,34 @@ class Input:
         return self._origin(checksum)
 
     def _origin(self, checksum: str) -> Origin:
-        return Origin(self.name, self._inner_name.stem, checksum, self.path)
+        return Origin(self.name, _unpacked_name(self.name).stem, checksum, self.path)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        decompress = self._decompressor
-        with self._raw() as file:
-            yield decompress(file) if decompress else file
+        with self._raw() as raw:
+            yield self._unpacked(raw)
+
+    def _unpacked(self, raw: io.BufferedReader | io.BytesIO) -> IO[bytes]:
+        size = raw.seek(0, io.SEEK_END)
+        raw.seek(0)
+        if not self._member:
+            return _decompressed(io.BufferedReader(raw) if self._piped is not None else raw, size)
+        try:
+            archive = zipfile.ZipFile(raw)
+            member = archive.open(self._member)
+        except RuntimeError as error:
+            raise SourceError(
+                "it has a password, or an unusual compression. Unpack it first."
+            ) from error
+        return _decompressed(io.BufferedReader(_Bounded(member, size)), size)
 
     @contextmanager
     def streamed(self, label: str) -> Iterator[tuple[IO[bytes], Callable[[], Origin]]]:
         """For a dump, which is read only once: its checksum is taken on the way."""
+        if self._member:  # a zip cannot be read in one pass
+            with self.open() as member, progress.step(label):
+                yield member, self.origin
+            return
         raw: AbstractContextManager[IO[bytes]]
         if "_piped" in vars(self) or self.data is not None:
             raw = self._raw()
@@ -134,69 +172,122 @@ class Input:
             progress.step(label, "bytes", size or None) as advance,
             _Digesting(file, advance) as digesting,
         ):
-            stream = io.BufferedReader(digesting, _BUFFER)
-            if decompress := self._decompressor:
-                stream = io.BufferedReader(decompress(stream), _BUFFER)
+            stream = _decompressed(io.BufferedReader(digesting, _BUFFER), size or sys.maxsize)
             yield stream, lambda: self._origin(digesting.checksum())
 
     def start(self, size: int) -> tuple[bytes, float]:
         """The first bytes, and about how many times as many there are in all."""
-        decompress = self._decompressor
         with self._raw() as raw:
-            file = decompress(raw) if decompress else raw
+            file = self._unpacked(raw)
             # Decompressors read ahead, which matters less over a longer stretch.
-            data = file.read(size * 64 if decompress else size)
+            data = file.read(size if self.is_plain else size * 64)
             return data[:size], len(data) / size / raw.tell() * raw.seek(0, io.SEEK_END)
 
     def read(self) -> bytes:
         data = io.BytesIO()
         with self.open() as file:
-            while block := file.read(1 << 24):
+            while block := file.read(_BUFFER):
                 data.write(block)
-                if data.tell() > MAX_BYTES:
-                    raise SourceError(
-                        f"it holds over {MAX_BYTES >> 30} GiB. Read a part of it, or use --dask."
-                    )
+                _require_small(data.tell())
         return data.getvalue()
 
-    def text(self, encoding: str | None) -> str:
-        data = self.read()
-        with _decoding():
-            return data.decode(encoding or _encoding_of(data))
-
-    def texts(self, encoding: str | None, size: int) -> Iterator[str]:
-        """`text` in pieces, with plain line ends."""
+    @cached_property
+    def _detected(self) -> decoding.Detected:
         with self.open() as file:
-            encoding = encoding or _encoding_of(file.read(_BUFFER) + file.readline(_BUFFER))
-        with self.open() as file, _decoding(), io.TextIOWrapper(file, encoding) as text:
-            yield from iter(lambda: text.read(size), "")
+            return decoding.detect(iter(partial(file.read, 1 << 20), b""))
+
+    def encoding_notes(self, encoding: str | None) -> list[str]:
+        return [] if encoding else self._detected.notes(self._member or self.name)
+
+    def texts(self, encoding: str | None) -> Iterator[str]:
+        """The text in pieces, with its own line ends and no byte order mark."""
+        with self.open() as file:
+            blocks = iter(partial(file.read, _BUFFER), b"")
+            yield from decoding.decode(blocks, encoding or self._detected)
+
+    def text(self, encoding: str | None) -> str:
+        pieces, size = [], 0
+        for piece in self.texts(encoding):
+            pieces.append(piece)
+            _require_small(size := size + len(piece))
+        return "".join(pieces)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
         """Names this input in every failure to read it."""
+        start = f"Cannot read {f'{self.member} in ' if self.member else ''}{self.name}:"
         try:
             yield
         except SourceError as error:
-            raise SourceError(f"Cannot read {self.name}: {error}") from error
-        except (OSError, EOFError, _GZIP_ERROR, lzma.LZMAError) as error:
+            if str(error).startswith(start):
+                raise
+            raise SourceError(f"{start} {error}") from error
+        except (OSError, *_DAMAGE) as error:
+            cause = getattr(error, "strerror", None) or "it is cut off or damaged"
             raise SourceError(
-                f"Cannot read {self.name}: {error}. Check that the file is whole and readable."
+                f"{start} {cause}. Check that the file is whole and readable."
             ) from error
 
 
-def _encoding_of(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
-    if found is None:
-        raise SourceError("it is binary, not text. Give its format with --format.")
-    return found
+def _format_named(name: str) -> str | None:
+    name = _OTHER_NAMES.get(name.lower(), name.lower())
+    return name if name in FORMATS else None
 
 
-@contextmanager
-def _decoding() -> Iterator[None]:
-    try:
-        yield
-    except (UnicodeError, LookupError) as error:
-        raise SourceError(f"{error}. Give its encoding with --encoding.") from error
+def _is_packed(name: str) -> bool:
+    return Path(name).suffix.lower() in (*_COMPRESSIONS, ".zip")
+
+
+def _unpacked_name(name: str) -> Path:
+    """Without `.gz` and the like. `a.csv.zip` is left as it is."""
+    path = Path(name)
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+
+
+def _is_data(member: str) -> bool:
+    name = _unpacked_name(member)
+    is_aside = name.name.lower().startswith((".", "~$", "readme", "licen", "citation", "changel"))
+    return _format_named(name.suffix[1:]) not in (None, "zip") and not is_aside
+
+
+def _decompressed(stream: Any, packed_size: int) -> IO[bytes]:
+    """Goes by the first bytes, since a browser may unpack a download and keep its name."""
+    for magic, decompress in _COMPRESSIONS.values():
+        if stream.peek(len(magic)).startswith(magic):
+            return io.BufferedReader(_Bounded(decompress(stream), packed_size), 1 << 16)
+    return cast("IO[bytes]", stream)
+
+
+def _require_small(size: int) -> None:
+    if size > MAX_BYTES:
+        raise SourceError(
+            f"it holds over {MAX_BYTES >> 30} GiB, the most for its format. Split it, or use CSV."
+        )
+
+
+def require_plausible_packing(unpacked_size: int, packed_size: int) -> None:
+    """Refuses a decompression bomb."""
+    if unpacked_size > max(_ALWAYS_UNPACKED, _MAX_PACKING * packed_size):
+        raise SourceError(
+            f"it unpacks to over {_MAX_PACKING} times its size, as only a file of endless "
+            "repeats does. If it is what you meant, unpack it first."
+        )
+
+
+class _Bounded(io.RawIOBase):
+    """Stops a decompressor that gives implausibly much."""
+
+    def __init__(self, file: IO[bytes], packed_size: int) -> None:
+        self._file, self._packed_size, self._size = file, packed_size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = cast("io.BufferedIOBase", self._file).readinto(buffer)
+        self._size += count
+        require_plausible_packing(self._size, self._packed_size)
+        return count
 
 
 class _Digesting(io.RawIOBase):

@@ -1,6 +1,7 @@
 """How many facts a large file holds at the least, judged by its start."""
 
 import io
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,11 +10,12 @@ import pyoxigraph as ox
 
 from kgneg import memory
 from kgneg.errors import KgnegError
-from kgneg.sources import inputs
+from kgneg.graph.provenance import Origin
+from kgneg.sources import inputs, tables
 from kgneg.sources.files import format_of
 from kgneg.sources.inputs import Input
 from kgneg.sources.settings import SourceSettings
-from kgneg.sources.table import delimited, frames, reader
+from kgneg.sources.table import frames
 from kgneg.sources.table.grid import Grid
 
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 18, 2_000
@@ -42,18 +44,18 @@ def facts_in(file: Input, form: str, settings: SourceSettings) -> float:
                 table = pl.scan_parquet(str(file.path), glob=False)
                 start, rows = table.head(_SAMPLE_ROWS).collect(), table.select(pl.len()).collect()
             samples = int(rows.item()) / _SAMPLE_ROWS
-            return _UNEVEN * _in_table(frames.read_polars(start), settings) * samples
-        sample, samples = file.start(_SAMPLE_BYTES)
-        return _UNEVEN * _in_sample(sample.rpartition(b"\n")[0], form, settings) * samples
+            return _UNEVEN * _in_table([frames.read_polars(start)], settings) * samples
+        if form in (*inputs.TEXT_TABLES, *inputs.RDF_SYNTAXES, "triples", "wikibase"):
+            sample, samples = file.start(_SAMPLE_BYTES)
+            return _UNEVEN * _in_sample(sample.rpartition(b"\n")[0], form, settings) * samples
     return 0
 
 
 def _in_sample(sample: bytes, form: str, settings: SourceSettings) -> float:
     if form in inputs.TEXT_TABLES:
-        text = Input(None, sample).text(settings.encoding)
-        return _in_table(delimited.read(text, settings.table.delimiter), settings)
+        return _in_table(tables.sheets(Input(None, sample), form, settings)[None], settings)
     if form == "triples":
-        return sample.count(b"\n")
+        return sum(map(bool, map(bytes.strip, sample.splitlines())))
     if settings.where:
         return 0
     if claims := sample.count(b'"mainsnak"') + sample.count(b"/prop/direct/"):
@@ -66,5 +68,6 @@ def _in_sample(sample: bytes, form: str, settings: SourceSettings) -> float:
     return count
 
 
-def _in_table(grid: Grid, settings: SourceSettings) -> int:
-    return int(reader.read([grid], settings.table)[0].values["count"].sum())
+def _in_table(grids: Iterable[Grid], settings: SourceSettings) -> int:
+    found = tables.parse(Origin("", "", ""), grids, settings.table)[0].frames
+    return found["rows"].height if "rows" in found else int(found["values"]["count"].sum())

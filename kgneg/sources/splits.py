@@ -60,7 +60,7 @@ def _matching(folder: Path, stem: str) -> list[Input]:
 
 
 def _after_the_count(file: Input, encoding: str | None) -> tuple[pl.DataFrame, bool]:
-    lines = triples.lines(file.text(encoding))
+    lines = triples.lines(file.texts(encoding))
     first, *more = lines["cells"][0]
     if more or not re.fullmatch("[0-9]{1,18}", first):
         return lines, False

@@ -1,67 +1,99 @@
 """A table's cells, before anything is known about what they mean."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
-from kgneg.errors import SourceError
+from kgneg.errors import SourceError, some, unknown
 
 MAX_COLUMNS = 16_384  # as in Excel
+BLOCK_ROWS = 100_000
+EMPTY = "it is empty. Give a table with a header and a row for each entity."
+Row = dict[int, str]
+"""The text in each column that has any."""
+_CELLS_SEARCHED, _ROWS_MEASURED = 100_000, 1_000
 
 
 @dataclass(frozen=True)
 class Grid:
+    """A block of rows. Those of one table are numbered on from block to block."""
+
     cells: pl.DataFrame
     """The `row`, `column` and trimmed `text` of each cell that is not empty, row by row."""
-    widths: Sequence[int]
-    """How many cells each row has, empty ones included."""
+    widths: Mapping[int, int] = field(default_factory=dict)
+    """How many cells each of the first rows has, empty ones included."""
     header: list[str] | None = None
-    """The column names, where the format holds them apart from the rows."""
+    """The column names. None while they are still among the rows."""
     list_columns: frozenset[int] = frozenset()
     """Columns that came as real lists. They have one entry in `cells` for each item."""
     delimiter: str | None = None
+    notes: Sequence[str] = ()
 
     @classmethod
-    def of_rows(cls, rows: pl.Series) -> "Grid":
-        """From a list of texts for each row."""
-        widths = rows.list.len()
-        if (widths > MAX_COLUMNS).any():
-            raise SourceError(
-                f"it has over {MAX_COLUMNS:,} columns. Give each entity a row, not a column."
-            )
-        cells = (
-            pl.LazyFrame({"text": rows})
-            .with_row_index("row")
-            .with_columns(column=pl.int_ranges(pl.col("text").list.len(), dtype=pl.UInt32))
-            .explode("column", "text")
+    def of_cells(cls, cells: pl.Series, widths: ArrayLike, first_row: int = 0) -> "Grid":
+        """From the texts of all cells, row by row, and how many each row has."""
+        counts = np.asarray(widths, np.uint32)
+        require_few_columns(counts.max(initial=0))
+        rows = np.arange(first_row, first_row + len(counts), dtype=np.uint32).repeat(counts)
+        starts = np.cumsum(counts, dtype=np.uint32) - counts
+        columns = np.arange(len(rows), dtype=np.uint32) - starts.repeat(counts)
+        found = filled(pl.LazyFrame({"row": rows, "column": columns, "text": cells}))
+        first = found["row"].head(_CELLS_SEARCHED).unique().sort().head(_ROWS_MEASURED)
+        return cls(found, {row: int(counts[row - first_row]) for row in first})
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[Any]], first_row: int = 0) -> "Grid":
+        """From typed cells."""
+        cells = pl.Series(texts(chain.from_iterable(rows)), dtype=pl.String)
+        return cls.of_cells(cells, [len(row) for row in rows], first_row)
+
+
+Sheets = Mapping[str | None, Iterable[Grid]]
+"""The blocks of each table in a file. Only those that the user chose by name have one."""
+
+
+def rows_of(cells: pl.DataFrame, most: int) -> dict[int, Row]:
+    """The first rows that are not empty."""
+    rows: dict[int, Row] = {}
+    for row, column, text in cells.iter_rows():
+        if row not in rows and len(rows) == most:
+            break
+        rows.setdefault(row, {})[column] = text
+    return rows
+
+
+def require_few_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise SourceError(
+            f"it has over {MAX_COLUMNS:,} columns. Give each entity a row, not a column."
         )
-        return cls(filled(cells), widths.to_list())
 
-    def first_rows(self, most: int) -> dict[int, dict[int, str]]:
-        """The first rows that are not empty, as {row: {column: text}}."""
-        rows: dict[int, dict[int, str]] = {}
-        for row, column, text in self.cells.iter_rows():
-            if row not in rows and len(rows) == most:
-                break
-            rows.setdefault(row, {})[column] = text
-        return rows
 
-    @property
-    def margin(self) -> int:
-        """How many columns on the left are empty."""
-        return int(self.cells.select(pl.col("column").min()).item() or 0)
-
-    def without_left_margin(self, margin: int | None = None) -> "Grid":
-        margin = self.margin if margin is None else margin
-        if not margin:
-            return self
-        for row in self.cells.filter(pl.col("column") < margin)["row"].head(1):
-            raise SourceError(f"row {row + 1} has a cell left of the header. Move or remove it.")
-        cells = self.cells.with_columns(pl.col("column") - margin)
-        return replace(self, cells=cells, widths=[width - margin for width in self.widths])
+def chosen_sheets(
+    sizes: Mapping[str, int],
+    wanted: Sequence[str],
+    what: str,
+    read: Callable[[str], Iterable[Grid]],
+) -> Sheets:
+    """The wanted ones, or else the largest. `what` is the format's word for a sheet."""
+    for name in wanted:
+        if name not in sizes:
+            raise unknown(what, name, list(sizes))
+    if wanted:
+        return {name: read(name) for name in wanted}
+    if not any(sizes.values()):
+        raise SourceError(EMPTY)
+    largest = max(sizes, key=sizes.__getitem__)
+    others = [name for name, size in sizes.items() if size and name != largest]
+    notes = [f"Read the largest {what}, {largest!r}, and not {some(others)} (--sheet)."]
+    return {None: (replace(g, notes=[*notes[: len(others)], *g.notes]) for g in read(largest))}
 
 
 def filled(cells: pl.LazyFrame) -> pl.DataFrame:
@@ -88,4 +120,6 @@ def _text(cell: Any) -> str:
             return "" if cell != cell else f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
         case datetime() if cell.time() == time() and cell.tzinfo is None:
             return str(cell.date())
+        case bytes():  # a key is short, and a picture need only be told from others
+            return cell.hex() if len(cell) <= 32 else hashlib.sha256(cell).hexdigest()
     return str(cell)

@@ -1,129 +1,115 @@
-"""Finds the header and the data among titles, comments, repeated headers and totals."""
+"""Keeps a table's data, and leaves out its margin, header, rules, totals and footnotes."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
-from kgneg.errors import SourceError, UsageError
-from kgneg.sources.table.grid import Grid
+from kgneg.errors import SourceError
+from kgneg.sources.table import header as headers
+from kgneg.sources.table.grid import EMPTY, Grid, Row, rows_of
 from kgneg.text import numbers
 
-Row = dict[int, str]
-_ROWS_SEARCHED = 60
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_FOOTER_ROWS = 50
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|average|mean|median|summe|gesamt|insgesamt"
+    r"|totale|totaal|total général|suma|razem|итого|всего|合計|合计|总计)(?: ?\(.*\))? ?[:*]?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(
+    r"(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|источник|exported|generated"
+    r"|(?:last )?updated)(?: ?:|$)|[*†‡©]|# ",
+    re.IGNORECASE,
+)
+_NO_NUMBER = re.compile(r"[-–—.]+|n/?a", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Header:
-    cells: Row
-    width: int
-    row: int | None
-    """None where the format holds the names apart from the rows."""
-
-    @property
-    def names(self) -> list[str]:
-        return [self.cells.get(c, "").strip() or f"column {c}" for c in range(self.width)]
-
-
-def header(grid: Grid, header_row: int | None, notes: list[str]) -> Header:
-    """The grid may be only the start of a table."""
-    if grid.header is not None:
-        found = Header(dict(enumerate(grid.header)), len(grid.header), None)
+def data_blocks(grids: Iterable[Grid], header_row: int | None) -> Iterator[Grid]:
+    """At least one block, each with the column names as its `header` and only data as `cells`."""
+    blocks = iter(grids)
+    for first in blocks:
+        last_row = first.cells["row"].last()
+        if first.header is not None or (
+            isinstance(last_row, int) and last_row + 1 >= (header_row or 0)
+        ):
+            break
     else:
-        row, cells = _header(grid, header_row, notes)
-        found = Header(cells, grid.widths[row], row)
-        if header_row is None and len(cells) == 3:
-            _refuse_triples(data(grid.cells, found, []), cells)
-    return found
-
-
-def data(
-    cells: pl.DataFrame, header: Header, notes: list[str], is_end: bool = True
-) -> pl.DataFrame:
-    """Those of a run of rows' cells that hold data."""
-    if header.row is not None:
-        cells = cells.filter(pl.col("row") > header.row)
-        _refuse_surplus(cells, header.width)
-        cells = _without_furniture(cells, header.cells, notes, is_end)
-    unnamed = {column for column in range(header.width) if not header.cells.get(column, "").strip()}
-    for column in sorted(unnamed.intersection(cells["column"].unique() if unnamed else ())):
-        notes.append(f"Column {column} has no name; it is called 'column {column}'.")
-    return cells
-
-
-def _header(grid: Grid, chosen: int | None, notes: list[str]) -> tuple[int, Row]:
-    if grid.cells.is_empty():
-        raise SourceError("it is empty. Give a table with a header and a row for each entity.")
-    if chosen is not None:
-        header = dict(grid.cells.filter(row=chosen - 1).select("column", "text").iter_rows())
-        if not header:
-            raise UsageError(f"Row {chosen} is empty. --header-row counts rows from 1.")
-        return chosen - 1, header
-
-    rows = grid.first_rows(_ROWS_SEARCHED)
-    wide = {number: row for number, row in rows.items() if len(row) > 1 or max(row) > 0}
-    for number, row in wide.items():
-        below = [other for later, other in wide.items() if later > number]
-        if not _is_preamble(row, below, set_apart=number + 1 not in rows):
-            if number != min(rows):
-                notes.append(f"Took row {number + 1} as the header (--header-row).")
-            return number, row
-    raise SourceError(
-        "it has only one column. Separate the cells with tabs, commas, semicolons or |, "
-        "or name the separator with --delimiter."
-    )
-
-
-def _is_preamble(row: Row, below: list[Row], set_apart: bool) -> bool:
-    """Whether a row is a title, an export's details or a row of group names."""
-    if not below:
-        return False
-    first = row[min(row)]
-    if re.match(r"#+ ?\S", first) and len(row) < len(below[0]):
-        return True
-    marked = set_apart or first.endswith(":")
-    unnamed_edges = set() if marked else {0, max(row) + 1}
-    covered = sum(other.keys() <= row.keys() | unnamed_edges for other in below)
-    if 2 * covered > len(below):
-        return False
-    # The row is too narrow. It is still the header, over surplus cells, unless a better follows.
-    return marked or any(
-        len(other) > len(row) and _reads_as_names(other, below[at + 1 :])
-        for at, other in enumerate(below[:10])
-        if all(len(skipped) < len(other) for skipped in below[:at])
-    )
-
-
-def _reads_as_names(row: Row, below: list[Row]) -> bool:
-    """Names are unlike the cells under them, which repeat or are numbers."""
-    unlike = False
-    for column, name in row.items():
-        cells = [other[column] for other in below if column in other]
-        if name in cells or numbers.readings(name):
-            return False
-        plain = [cell for cell in cells if not numbers.readings(cell)]
-        unlike |= 2 * len(set(plain)) <= len(cells) > 1
-    return unlike
-
-
-def _refuse_surplus(cells: pl.DataFrame, width: int) -> None:
-    for row, _, text in cells.filter(pl.col("column") >= width).head(1).iter_rows():
         raise SourceError(
-            f"row {row + 1} has more cells than the header's {width}; one holds {text[:40]!r}. "
+            f"it has no row {header_row}. Check --header-row." if header_row else EMPTY
+        )
+    blocks = chain([first], blocks)
+    return map(_named, blocks if first.header is not None else _below_header(blocks, header_row))
+
+
+def _below_header(blocks: Iterator[Grid], header_row: int | None) -> Iterator[Grid]:
+    first = next(blocks)
+    margin = first.cells.select(pl.col("column").min()).item()
+    first = _without_margin(first, margin)
+    header, notes = headers.find(first, header_row)
+    cells = first.cells.filter(pl.col("row") > header.last_row)
+    if header_row is None and len(header.rows[-1]) == 3:
+        _refuse_triples(_body(cells, header), header.rows[-1])
+
+    # The last rows of each block are held back, since they may be the table's footer.
+    start = replace(first, header=header.names, notes=[*first.notes, *notes])
+    for block in blocks:
+        cut = _footer_start(cells)
+        yield replace(start, cells=_body(cells.head(cut), header))
+        cells = pl.concat([cells.slice(cut), _without_margin(block, margin).cells])
+    cells, footer_notes = _without_footer(cells)
+    yield replace(start, cells=_body(cells, header), notes=[*start.notes, *footer_notes])
+
+
+def _named(grid: Grid) -> Grid:
+    given = [name.strip() for name in grid.header or ()]
+    unnamed = {column for column, name in enumerate(given) if not name}
+    used = sorted(unnamed.intersection(grid.cells["column"].unique() if unnamed else ()))
+    notes = [f"Column {column} has no name; it is called 'column {column}'." for column in used]
+    names = [name or f"column {column}" for column, name in enumerate(given)]
+    return replace(grid, header=names, notes=[*grid.notes, *notes])
+
+
+def _without_margin(grid: Grid, margin: int) -> Grid:
+    if not margin:
+        return grid
+    for row in grid.cells.filter(pl.col("column") < margin)["row"].head(1):
+        raise SourceError(f"row {row + 1} has a cell left of the header. Move or remove it.")
+    cells = grid.cells.with_columns(pl.col("column") - margin)
+    return replace(grid, cells=cells, widths={r: w - margin for r, w in grid.widths.items()})
+
+
+def _body(cells: pl.DataFrame, header: headers.Header) -> pl.DataFrame:
+    """Without the header where it repeats, rules such as `---|---`, and subtotals."""
+    width, text = len(header.names), pl.col("text")
+    for row, _, surplus in cells.filter(pl.col("column") >= width).head(1).iter_rows():
+        raise SourceError(
+            f"row {row + 1} has more cells than the header's {width}; one holds {surplus[:40]!r}. "
             "Put quotes around cells that hold the separator, name the column, "
             "or give --header-row."
         )
-
-
-def _repeats(header: Row) -> pl.Expr:
-    """Whether a cell reads the same as its column's header."""
-    return pl.col("text") == pl.col("column").replace_strict(header, default="")
+    openings = [row[min(row)] for row in header.rows]
+    suspects = cells.filter(pl.col("row").diff().ne_missing(0)).filter(
+        text.is_in(openings) | text.str.contains("^(?::?--|(?i:sub-? ?total))")
+    )
+    if suspects.is_empty():
+        return cells
+    rows = rows_of(cells.filter(pl.col("row").is_in(suspects["row"].implode())), suspects.height)
+    dropped = [
+        number
+        for number, row in rows.items()
+        if any(row.items() <= each.items() for each in header.rows)
+        or all(re.fullmatch(":?-{3,}:?", cell) for cell in row.values())
+        or _is_total(row)
+    ]
+    return cells.filter(~pl.col("row").is_in(dropped))
 
 
 def _refuse_triples(cells: pl.DataFrame, header: Row) -> None:
     """In a headerless triple list, the "names" in the first row turn up again below it."""
-    recurring = set(cells.filter(_repeats(header))["column"])
+    repeats = pl.col("text") == pl.col("column").replace_strict(header, default="")
+    recurring = set(cells.filter(repeats)["column"])
     if 1 in recurring and len(recurring) > 1:
         raise SourceError(
             "its first row looks like data. For a triple list, add --format triples. "
@@ -131,18 +117,37 @@ def _refuse_triples(cells: pl.DataFrame, header: Row) -> None:
         )
 
 
-def _without_furniture(
-    cells: pl.DataFrame, header: Row, notes: list[str], is_end: bool
-) -> pl.DataFrame:
-    """Drops the header where it repeats, rules such as `---|---`, and a last row of totals."""
-    opens_one = (pl.col("text") == header[min(header)]) | pl.col("text").str.contains("^:?--")
-    suspects = cells.filter(pl.col("row").is_in(cells.filter(opens_one)["row"].implode()))
-    is_furniture = _repeats(header).all() | (pl.col("text").str.contains("^:?-{3,}:?$")).all()
-    dropped = suspects.group_by("row").agg(drop=is_furniture).filter("drop")["row"].to_list()
+def _footer_start(cells: pl.DataFrame) -> int:
+    last = cells["row"].last()
+    return cells["row"].search_sorted(max(last - _FOOTER_ROWS, 0)) if isinstance(last, int) else 0
 
-    for last in cells["row"].tail(int(is_end)):
-        first, *rest = cells.filter(row=last)["text"]
-        if _TOTAL.fullmatch(first) and all(map(numbers.readings, rest)):
-            notes.append(f"Left out row {last + 1}, which holds totals.")
-            dropped.append(last)
-    return cells.filter(~pl.col("row").is_in(dropped)) if dropped else cells
+
+def _without_footer(cells: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """A footer starts with totals, or with a note, and holds nothing else."""
+    rows = rows_of(cells.slice(_footer_start(cells)), _FOOTER_ROWS + 1)
+    start = None
+    for number, row in reversed(rows.items()):
+        first = row[min(row)]
+        if _is_total(row) or (_NOTE.match(first) and (number - 1 not in rows or ":" in first)):
+            start = number
+        elif len(row) > 1 and not _NOTE.match(first) and not first.endswith(":"):
+            break
+    if start is None:
+        return cells, []
+    note = f"Left out the totals or notes from row {start + 1} on."
+    return cells.filter(pl.col("row") < start), [note]
+
+
+def _is_total(row: Row) -> bool:
+    first, *rest = row.values()
+    return bool(_TOTAL.fullmatch(first)) and all(
+        numbers.readings(cell) or _NO_NUMBER.fullmatch(cell) for cell in rest
+    )
+
+
+def header(grid: Grid, header_row: int | None, notes: list[str]) -> headers.Header:
+    return headers.Header([], 0, grid.header or [])
+
+
+def data(cells: pl.DataFrame, *unused: object) -> pl.DataFrame:
+    return cells

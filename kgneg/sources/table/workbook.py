@@ -1,43 +1,53 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import zipfile
+from collections.abc import Sequence
 from typing import Any
 
-import polars as pl
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
-from kgneg.errors import SourceError, some, unknown
-from kgneg.sources.table.grid import Grid, texts
+from kgneg.errors import SourceError
+from kgneg.sources.inputs import require_plausible_packing
+from kgneg.sources.table.grid import Grid, Sheets, chosen_sheets
 
 
-def read(data: bytes, form: str, sheet: str | None, notes: list[str]) -> Grid:
+def read(data: bytes, form: str, wanted: Sequence[str]) -> Sheets:
     merges = form != "ods"  # calamine does not read them there
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        require_plausible_packing(sum(part.file_size for part in parts), len(data))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if sheet is not None and sheet not in book.sheet_names:
-            raise unknown("sheet", sheet, book.sheet_names)
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=merges)
-            for name in ([sheet] if sheet else visible)
-        ]
+        grids = {
+            name: _grid(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
+            for name in book.sheet_names
+            if name in (wanted or visible)
+        }
+    except PasswordError as error:
+        raise SourceError("it has a password. Save it without one.") from error
     except CalamineError as error:
-        raise SourceError(f"it is not a readable workbook ({error}). Save it again.") from error
-
-    grids = {each.name: _grid(each, merges) for each in sheets}
-    largest = max(grids, key=lambda name: grids[name].cells.height)
-    if others := [name for name, grid in grids.items() if name != largest and grid.cells.height]:
-        notes.append(f"Read the largest sheet, {largest!r}, and not {some(others)} (--sheet).")
-    return grids[largest]
+        raise SourceError(
+            "it is not a readable workbook: it is cut off, damaged or in another format. "
+            "Save it again."
+        ) from error
+    sizes = {name: grids[name].cells.height if name in grids else 0 for name in book.sheet_names}
+    return chosen_sheets(sizes, wanted, "sheet", lambda name: [grids[name]])
 
 
 def _grid(sheet: CalamineSheet, merges: bool) -> Grid:
+    """A merged cell speaks for each of its rows and columns, unless it is a title."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    # A cell merged over several rows speaks for each of them.
-    for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
-        for row in rows[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = rows[top][left]
-    cells = pl.Series([text for row in rows for text in texts(row)], dtype=pl.String)
-    lists = cells.reshape((len(rows), -1)).arr.to_list() if len(cells) else pl.Series([[""]])
-    return Grid.of_rows(lists).without_left_margin()
+    for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
+        if top < len(rows) and left < len(first := rows[top]):
+            is_title = sum(cell != "" for cell in first) == 1 and right > left
+            for row in rows[top : bottom + 1] if not is_title else ():
+                row[left : right + 1] = [first[left]] * len(row[left : right + 1])
+    return Grid.of_rows(rows)

@@ -1,0 +1,83 @@
+"""Edge tables, in which each row is one triple: those of KGTK, Neo4j, Gephi and the like."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from kgneg.errors import SourceError, some
+from kgneg.sources.table import results
+from kgneg.sources.table.grid import Grid
+
+# A table may have several words for one role, so the surest come first.
+_ROLES = {
+    "entity": "node1 subject subj head source src start from entity entity1 sub s h x",
+    "property": "predicate pred relation relationship rel property prop metaedge edge edgetype "
+    "relationtype relationshiptype edgelabel interaction attribute label type p r",
+    "value": "node2 object obj tail target dst dest destination end to entity2 value o t y",
+}
+_ROW_NUMBERS = ("id", "edgeid", "index", "key", "", "column0", "unnamed0")
+_KGTK_LABEL = r"^'(.*)'@[\w-]+$"
+
+
+def roles(names: Sequence[str]) -> dict[str, int] | None:
+    """The columns of the `entity`, `property` and `value`, if the header is an edge table's.
+
+    >>> roles(["id", "node1", "label", "node2"]), roles(["train", "from", "type", "to"])
+    ({'entity': 1, 'property': 2, 'value': 3}, None)
+    """
+    plain = [re.sub(r"\(.*\)|[\W_]", "", name.lower()) for name in names]
+    keys = [re.sub("(?<=.)(?:id|name|entity|node|label)$", "", key) for key in plain]
+    found = {}
+    for role, words in _ROLES.items():
+        matches = (k.index(word) for word in words.split() for k in (plain, keys) if word in k)
+        if (column := next(matches, None)) is None:
+            return None
+        found[role] = column
+    if plain[found["entity"]] == "x" or plain[found["value"]] == "y":
+        return None  # those are coordinates, unlike x_name and y_name
+    is_first = min(found.values()) == 0
+    return found if is_first or (plain[0] in _ROW_NUMBERS and min(found.values()) == 1) else None
+
+
+def read(
+    blocks: Iterable[Grid], columns: dict[str, int]
+) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
+    """The `entity`, `property` and `value` of each `line`, each `name`'s `label`, and notes."""
+    triples, labels, ids = [], [], []
+    for block in blocks:
+        names, cells = block.header or [], block.cells
+        described = results.described_columns(names)
+        labels.append(results.labels(cells, names, described))
+        triples.append(_triples(cells, columns))
+        ids.append(cells.filter(column=names.index("id") if "id" in names else len(names))["text"])
+    rows = pl.concat(triples)
+    taken = [names[column] for column in columns.values()]
+    notes = [f"Read each row as a triple of {some(taken)}. For a table, give --entity-column."]
+    unused = [n for c, n in enumerate(names) if n not in taken and c not in described and n != "id"]
+    if unused:
+        notes.append(f"Left out the edges' {some(unused)}.")
+    if taken[0] == "node1":  # KGTK gives labels, and qualifiers of edges, as further edges
+        is_label = (pl.col("property") == "label") & pl.col("value").is_not_null()
+        labels.append(rows.filter(is_label).select(name="entity", label="value"))
+        is_text = pl.col("property").is_in(["label", "alias", "description"])
+        rows = rows.filter(~is_text & ~pl.col("entity").is_in(pl.concat(ids).implode()))
+    text = pl.col("label").str.replace(_KGTK_LABEL, "$1").str.replace_all(r"\'", "'", literal=True)
+    return (
+        rows,
+        pl.concat(labels).with_columns(text).unique("name", keep="first", maintain_order=True),
+        notes,
+    )
+
+
+def _triples(cells: pl.DataFrame, columns: dict[str, int]) -> pl.DataFrame:
+    rows = cells.select(pl.col("row").unique(maintain_order=True))
+    for role, column in columns.items():
+        own = cells.filter(column=column).select("row", pl.col("text").alias(role))
+        rows = rows.join(own, on="row", how="left", maintain_order="left")
+    rows = rows.select(*columns, line=pl.col("row") + 1)
+    # A row with only a name adds nothing. One with a value would be lost.
+    lacking = pl.col("entity").is_null() | pl.col("property").is_null()
+    for line in rows.filter(lacking, pl.col("value").is_not_null())["line"].head(1):
+        raise SourceError(f"row {line} lacks its subject or its relation. Fill it in.")
+    return rows.filter(~lacking).select("line", *columns)
