@@ -5,14 +5,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import kgneg
 from kgneg import comet
+from kgneg.cli import cli
 from kgneg.comet import prompts
 from kgneg.text import japanese
 
 torch = pytest.importorskip("torch", reason="the comet extra is not installed")
+transformers = pytest.importorskip("transformers")
 from kgneg.comet.neural import bertscore, loading, scratch, trainer, training  # noqa: E402
+from kgneg.comet.neural.model import decode, encode  # noqa: E402
 
 GRAPH = comet.Commonsense(comet.Commonsense.of("sample:mornings").events[::7])
 FEW = comet.Commonsense(
@@ -34,7 +38,7 @@ def tiny():
 @pytest.fixture(scope="module", params=["gpt2", "t5"])
 def model(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("comet") / request.param
-    comet.train(FEW, folder, from_scratch=request.param, epochs=400, learning_rate=5e-3, **BRIEF)
+    comet.train(FEW, folder, from_scratch=request.param, epochs=200, learning_rate=5e-3, **BRIEF)
     return folder
 
 
@@ -132,21 +136,47 @@ def test_a_folder_of_other_things_is_never_replaced(file):
     assert Path("own/notes.txt").read_text() == "mine" and not comet.load("own").is_causal
 
 
-def test_fine_tuning_distilgpt2_with_the_published_options(cli):
+def test_fine_tuning_with_gpt2s_tokenizer_and_the_published_options():
     name = from_the_hub("distilbert/distilgpt2")
     with pytest.raises(kgneg.UsageError, match="no relation tokens"):
         comet.load(name)
+    narrow = transformers.AutoConfig.from_pretrained(name, n_embd=12, n_layer=1)
+    transformers.AutoModelForCausalLM.from_config(narrow).save_pretrained("base")
+    loading.tokenizer(name).save_pretrained("base")
     FEW.write("g.jsonl")
-    done = cli(
-        "comet", "train", "--graph_jsonl", "g.jsonl", "--model_name_or_path", name,
-        "--output_dir", "m", "--batch_size", 2, "--learning_rate", 2e-5, "--num_epochs", 0.3,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stderr
-    loaded = comet.load("m", beams=1)
-    assert (
-        loaded.prompts([("Xが走る", "xEffect")])[0][-1] == 50_258
-        and len(loaded.tokenizer) == 50_261
+    arguments = (
+        "comet train --graph_jsonl g.jsonl --model_name_or_path base --output_dir m "
+        "--batch_size 2 --learning_rate 2e-5 --num_epochs 0.3"
     )
+    assert CliRunner().invoke(cli, arguments, catch_exceptions=False).exit_code == 0
+    loaded = comet.load("m", beams=1)
+    assert loaded.prompts([("Xが走る", "xEffect")])[0][-1] == 50_258
+    assert len(loaded.tokenizer) == 50_261
+
+
+@pytest.mark.parametrize(("architecture", "kind"), [("t5", "T5"), ("gpt2", "Reformer")])
+def test_a_sentencepiece_model_tokenises_as_sentencepiece_does(file, architecture, kind):
+    import sentencepiece
+
+    texts = [japanese.normal(text) for event, _, tail in GRAPH.triples for text in (event, tail)]
+    comet.train(FEW, "m", from_scratch=architecture, epochs=1, **BRIEF)
+    comet.load("m").network.save_pretrained("base")
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts), model_prefix="base/spiece", byte_fallback=True,
+        vocab_size=400, hard_vocab_limit=False, pad_id=3, minloglevel=2, num_threads=1,
+    )  # fmt: skip
+    file("base/tokenizer_config.json", f'{{"tokenizer_class": "{kind}Tokenizer"}}')
+    network = loading.language_model("base")
+    network.resize_token_embeddings(450, mean_resizing=False)
+    network.save_pretrained("base")
+    comet.train(FEW, "m", model="base", epochs=1, **BRIEF)
+
+    texts.append("Xが鰻を🙂")
+    expected = sentencepiece.SentencePieceProcessor("base/spiece.model").encode(texts)
+    for tokenizer in (loading.tokenizer("base"), comet.load("m").tokenizer):
+        assert encode(tokenizer, texts) == expected and decode(tokenizer, expected) == texts
+        assert decode(tokenizer, [[*expected[0], 449, tokenizer.eos_token_id]]) == texts[:1]
+    assert len(expected[0]) < len(texts[0]) and not Path("m/tokenizer.json").exists()
 
 
 def test_a_tokenizer_without_japanese_is_refused_before_training():

@@ -214,6 +214,8 @@ def language_model(replies):
             )
             reply = replies[min(len(requests), len(replies)) - 1]
             choice = {"message": {"content": reply}} if "chat" in self.path else {"text": reply}
+            if requests[-1][2]["model"] == "newer" and "max_tokens" in requests[-1][2]:
+                reply, choice = 400, {"error": "Use 'max_completion_tokens' instead."}
             self.send_response(reply if isinstance(reply, int) else 200)
             self.end_headers()
             self.wfile.write(json.dumps({"choices": [choice | {"finish_reason": "stop"}]}).encode())
@@ -261,6 +263,15 @@ def test_growing_keeps_new_tails_and_marks_them(monkeypatch, path, asked):
     assert (where, headers["Authorization"], body["model"]) == (asked, "Bearer sesame", "m")
     assert prompt.count("→") == 4 and prompt.endswith("\nXが朝食を作る →")
     assert [each.name for each in Path().iterdir()] == ["grown.ttl"]
+
+
+def test_growing_with_a_model_that_refuses_max_tokens():
+    with language_model(["明るい"]) as (url, requests):
+        grown = comet.grow(
+            SAMPLE, model="newer", url=url, events="Xが雨戸を開ける", relation="xReact", samples=2
+        )
+    assert grown.events[-1].tails("xReact") == ["明るい"]
+    assert ["max_completion_tokens" in body for *_, body in requests] == [False, True, True]
 
 
 def test_growing_resumes_without_asking_again():

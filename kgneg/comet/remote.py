@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from kgneg.errors import SourceError
 from kgneg.sources.service import Service, TooMuchError
 
 _INSTRUCTION = "例と同じ形式で、最後の行の続きを一つだけ、短く書いてください。"
@@ -37,12 +38,8 @@ class RemoteCompleter:
         self._is_chat = path.endswith("/chat/completions")
         self._service = Service(parts._replace(path=path).geturl(), cache)
         self._service.headers["Content-Type"] = "application/json"
-        self._settings = {
-            "model": model,
-            "temperature": temperature,
-            "seed": seed,
-            "max_tokens": 64,
-        }
+        self._settings = {"model": model, "temperature": temperature, "seed": seed}
+        self._limit = {"max_tokens": 64}
 
     def complete(self, prompts: list[str]) -> list[str]:
         return list(map(self._complete, prompts))
@@ -54,11 +51,21 @@ class RemoteCompleter:
                 {"role": "user", "content": prompt},
             ]
         }
-        request = self._settings | (chat if self._is_chat else {"prompt": prompt, "stop": ["\n"]})
+        request = (
+            self._settings
+            | self._limit
+            | (chat if self._is_chat else {"prompt": prompt, "stop": ["\n"]})
+        )
         try:
             choices = self._service.ask(
                 json.dumps(request), lambda body: msgspec.json.decode(body, type=_Completion)
             ).choices
+        except SourceError as error:
+            if "max_tokens" not in self._limit or "max_completion_tokens" not in str(error):
+                raise
+            # OpenAI's reasoning models take only this name, and count their reasoning in it.
+            self._limit = {"max_completion_tokens": 2_048}
+            return self._complete(prompt)
         except TooMuchError as error:
             raise self._service.failure(f"{error}. Run the same command again to resume.") from None
         except msgspec.DecodeError as error:

@@ -16,6 +16,8 @@ from kgneg.errors import OutputError, UsageError
 from kgneg.options import RELATIONS, Architecture, File
 from kgneg.text import japanese
 
+_TOKENIZER_FILES = (loading.SENTENCEPIECE_FILE, "tokenizer.json", "added_tokens.json")
+
 
 def prepare_model(
     triples: list[tuple[str, str, str]],
@@ -87,11 +89,12 @@ def _save(comet: CometModel, folder: Path) -> None:
             comet.network.save_pretrained(new)
             comet.tokenizer.save_pretrained(new)
             if folder.exists():  # the user's own files in it are kept
+                replaced = [*_TOKENIZER_FILES, *(path.name for path in new.iterdir())]
                 shutil.copytree(
                     folder,
                     new,
                     dirs_exist_ok=True,
-                    ignore=lambda at, _: [p.name for p in new.iterdir()] * (Path(at) == folder),
+                    ignore=lambda at, _: replaced * (Path(at) == folder),
                 )
                 folder.rename(old)
             new.rename(folder)
