@@ -43,7 +43,7 @@ CASES = {
     "olympic": Case(OLYMPIC, "sport", "commit", 1 / 3),
     "codex-m": Case("codex-m", None, "commit", 1 / 3),
     "codex-l": Case("codex-l", None, "commit", 1 / 3),
-    "overlap-codex-m": Case("codex-m", "P106", "DuckDB", 1),
+    "overlap-codex-m": Case("codex-m", "P106", "DuckDB", 1),  # DuckDB needs 5 GB
     "overlap-olympic": Case(OLYMPIC, "games", "DuckDB", 1),
 }
 

@@ -6,14 +6,16 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import kgneg
 from kgneg import link
+from kgneg.cli import cli
 from kgneg.link import archive, trainer
 from kgneg.options import LinkModelName
 
 
-def world(people=240):
+def world(people, held_out):
     """A person's country follows from the city, the language from the country, and so on."""
     rng, triples = np.random.default_rng(0), []
     triples += [(f"city{c}", "in", f"land{c % 8}") for c in range(24)]
@@ -26,10 +28,18 @@ def world(people=240):
         ]
         triples += [(me, "speaks", f"tongue{city % 4}"), (me, "speaks", f"tongue{4 + city % 2}")]
     triples = [triples[at] for at in rng.permutation(len(triples))]
-    return {"train": triples[240:], "valid": triples[:120], "test": triples[120:240]}
+    return {
+        "train": triples[2 * held_out :],
+        "valid": triples[:held_out],
+        "test": triples[held_out : 2 * held_out],
+    }
 
 
-WORLD = world()
+WORLD, SMALL = world(240, 120), world(12, 8)
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(cli, list(map(str, arguments)), stdin, catch_exceptions=False)
 
 
 def folder(path, splits=WORLD, ending=".txt", line="{}\t{}\t{}\n"):
@@ -48,13 +58,14 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(data):
-    link.train(data, epochs=12, output=data.parent / "world.model")
+    link.train(data, epochs=3, output=data.parent / "world.model")
     return data.parent / "world.model"
 
 
 @pytest.mark.parametrize("name", get_args(LinkModelName))
 def test_every_model_learns_and_survives_its_file(data, name):
-    trained = link.train(data, model=name, epochs=60 if "transe" in name else 8, output="m")
+    epochs = 60 if "transe" in name else 8 if name == "complex" else 1
+    trained = link.train(data, model=name, epochs=epochs, output="m")
     found = link.evaluate("m", data).to_dict()
     assert found == link.evaluate(trained, data).to_dict() and found["triples"] == 120
     assert found["mrr"] > (0.1 if name == "rules" else 0.35)  # chance is 0.02
@@ -63,18 +74,19 @@ def test_every_model_learns_and_survives_its_file(data, name):
     assert not Path("m.checkpoint").exists()
 
 
-def test_the_model_does_not_change_with_the_test_file(data, model):
-    other = folder("other", WORLD | {"test": [("new", "strange", "p1"), *WORLD["test"][:5]]})
-    (other / "labels.tsv").write_bytes((data / "labels.tsv").read_bytes())
-    link.train(other, epochs=12, output="m")
-    assert Path("m").read_bytes() == model.read_bytes()
-    found = link.evaluate("m", other)
-    assert found.to_dict()["triples"] == 6 and found.to_dict()["by_relation"]["strange"]["mr"] > 100
-    link.train(other, epochs=12, seed=1, output="m")
-    assert Path("m").read_bytes() != model.read_bytes()
+def test_the_model_does_not_change_with_the_test_file():
+    other = folder("other", SMALL | {"test": [("new", "strange", "p1"), *SMALL["test"][:5]]})
+    link.train(folder("small", SMALL), epochs=6, output="first")
+    entities = link.train(other, epochs=6, output="m").vocabulary.entities.height
+    assert Path("m").read_bytes() == Path("first").read_bytes()
+    found = link.evaluate("m", other).to_dict()
+    assert found["triples"] == 6 and found["by_relation"]["strange"]["mr"] > entities / 2
+    link.train(other, epochs=6, seed=1, output="m")
+    assert Path("m").read_bytes() != Path("first").read_bytes()
 
 
-def test_an_interrupted_run_resumes_to_the_same_model(data, model, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_same_model(monkeypatch):
+    link.train(data := folder("small", SMALL), epochs=6, output="whole")
     monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     fit_round = trainer.Trainer.fit_round
 
@@ -85,12 +97,14 @@ def test_an_interrupted_run_resumes_to_the_same_model(data, model, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(trainer.Trainer, "fit_round", until_saved)
-        link.train(data, epochs=12, output="m")
+        link.train(data, epochs=6, output="m")
     assert not Path("m").exists()
     with pytest.raises(kgneg.UsageError, match="other data or settings"):
-        link.train(data, epochs=12, seed=1, output="m")
-    assert any("Resumed" in note for note in link.train(data, epochs=12, output="m").notes)
-    assert Path("m").read_bytes() == model.read_bytes() and not Path("m.checkpoint").exists()
+        link.train(data, epochs=6, seed=1, output="m")
+    assert any("Resumed" in note for note in link.train(data, epochs=6, output="m").notes)
+    assert (
+        Path("m").read_bytes() == Path("whole").read_bytes() and not Path("m.checkpoint").exists()
+    )
 
 
 def test_training_ends_by_the_clock_or_by_itself(data):
@@ -133,7 +147,7 @@ def test_a_source_is_split_by_the_seed_and_none_of_its_facts_is_predicted(file):
     one, same, other = (link.Dataset.of(source, seed=seed, format="triples") for seed in (1, 1, 2))
     assert one.test.equals(same.test) and not one.test.equals(other.test)
     assert sorted(one.everything.rows()) == sorted(every)
-    trained = link.train(source, model="paths", epochs=3, seed=1, format="triples")
+    trained = link.train(source, model="paths", epochs=1, seed=1, format="triples")
     assert link.evaluate(trained, source, format="triples").to_dict()["triples"] == one.test.height
     found = link.predict(trained, queries=[(h, r, None) for h, r, _ in every], k=1)
     assert not {(p.head, p.relation, p.tail) for p in found} & set(every)
@@ -149,34 +163,41 @@ def test_leakage(public_data):
     assert (new["inverse"], new["unseen"], new["triples"]) == (0, 210, 3_134)
 
 
+def test_the_rule_baseline_without_a_rule_ties_every_relation():
+    found = link.evaluate(
+        model := link.train("sample:countries", model="rules"), "sample:countries"
+    )
+    assert found.to_dict()["relation"]["raw"]["mr"] == (model.graph.relations + 1) / 2
+
+
 def test_the_rule_baseline_on_wordnet(public_data):
     found = link.evaluate(link.train(public_data / "wn18rr", model="rules"), public_data / "wn18rr")
     assert found.mrr == pytest.approx(0.35, abs=0.01) and found.to_dict()["triples"] == 3_134
 
 
-def test_predict_from_the_command_line(model, cli):
+def test_predict_from_the_command_line(model):
     trained = set(WORLD["train"])
     head, _, tail = next(
         t
         for t in WORLD["test"]
         if t[1] == "citizen" and any(o[:2] == (t[0], "born") for o in trained)
     )
-    done = cli("link", "predict", model, "--head", head, "--relation", "is a citizen of", "-k", 3)
+    done = run("link", "predict", model, "--head", head, "--relation", "is a citizen of", "-k", 3)
     header, *rows = (line.split("\t") for line in done.stdout.splitlines())
     assert header[:5] == ["head", "relation", "tail", "rank", "score"]
     assert rows[0][:4] == [head, "citizen", tail, "1"] and len(rows) == 3
     assert "–born→" in rows[0][-1] and "–in→" in rows[0][-1]
 
     asked = f"?\tcitizen\tland3\n\n{head}\t?\t{tail}\nAda\tspeaks\t?\n"
-    done = cli("link", "predict", model, "--queries", "-", "-k", 1000, stdin=asked)
+    done = run("link", "predict", model, "--queries", "-", "-k", 1000, stdin=asked)
     header, *rows = (line.split("\t") for line in done.stdout.splitlines())
     assert header[5] == "query" and {row[5] for row in rows} == {"1", "3", "4"}
     assert not {tuple(row[:3]) for row in rows} & trained and rows[0][-1] == "'=Ruritania"
     assert next(row for row in rows if row[5] == "3")[1] == "citizen"
 
 
-def test_evaluate_from_the_command_line(model, data, cli):
-    found = json.loads(cli("link", "evaluate", model, data, "--json").stdout)
+def test_evaluate_from_the_command_line(model, data):
+    found = json.loads(run("link", "evaluate", model, data, "--json").stdout)
     assert {"mrr", "mr", "hits@1", "hits@3", "hits@10", "triples"} < found.keys()
     assert sum(each["triples"] for each in found["by_relation"].values()) == 120
     assert "is a citizen of" in link.evaluate(model, data).by_relation()

@@ -211,6 +211,7 @@ def test_a_bad_query_disturbs_no_other(http, total, query, statuses, message):
         bad = pool.submit(ask, http, query)
         while not bad.done():
             assert number(ask(http, COUNT)) == total
+            time.sleep(0.02)
     assert bad.result().status_code in statuses and message in bad.result().text
     assert number(ask(http, COUNT)) == total
 
