@@ -8,7 +8,7 @@ import psutil
 
 from kgneg.errors import TooLargeError, UsageError
 
-_BYTES_A_FACT = 600
+_BYTES_A_FACT, _BYTES_IN_ONE_STORE = 150, 600
 """A little under what runs on generated tables take, so that none that fits is refused."""
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -33,21 +33,22 @@ def most_facts() -> int:
     return limit() // _BYTES_A_FACT
 
 
-def require(facts: float) -> None:
-    if facts > most_facts():
-        about, need = float(f"{facts:.2g}"), facts * _BYTES_A_FACT / 1e9
-        raise _too_large(f"The sources' {about:,.0f} facts or more need {need:,.1f} GB of memory")
+def require(facts: float, in_one_store: bool = False) -> None:
+    need = facts * (_BYTES_IN_ONE_STORE if in_one_store else _BYTES_A_FACT)
+    if need > limit():
+        about = float(f"{facts:.2g}")
+        cause = f"The sources' {about:,.0f} facts or more need {need / 1e9:,.1f} GB of memory"
+        raise _too_large(cause + " in the one store that your own query needs" * in_one_store)
 
 
 def watch() -> None:
-    """For a stream of unknown length. A run needs a third more than its store."""
+    """For a stream of unknown length."""
     if psutil.Process().memory_info().rss > 0.75 * limit():
         raise _too_large("The sources are still loading, and have taken most of the memory")
 
 
 def _too_large(cause: str) -> TooLargeError:
     return TooLargeError(
-        f"{cause}. There are {limit() / 1e9:,.1f} GB. Run it in parts, with a cluster's address or "
-        "local: kgneg infer SOURCE --peer-by COLUMN --dask local -o negations.tsv. "
-        "To try anyway, set KGNEG_MEMORY_GB higher."
+        f"{cause}. There are {limit() / 1e9:,.1f} GB. Read less, with --ignore or --where, or use "
+        "a larger machine. To try anyway, set KGNEG_MEMORY_GB higher."
     )

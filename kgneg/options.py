@@ -3,12 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, get_args
 
 from kgneg.errors import UsageError
-
-if TYPE_CHECKING:
-    from kgneg.link import LinkModel
 
 File: TypeAlias = str | PathLike[str]
 Column: TypeAlias = str | int
@@ -37,6 +34,7 @@ PUBLISHING_CONFIDENCE = 0.9
 WITH_FORCE = ("owl", "wdno", "quickstatements", "shacl")
 """The models in which a wrong negation does harm. They default to the publishing confidence."""
 DEFAULT_MAX_ENTITIES = 20_000
+DEFAULT_PART_SIZE = 250_000
 DEFAULT_MIN_PROBABILITY = 0.2
 DEFAULT_COMPLETENESS = 0.9
 DEFAULT_MINUTES, DEFAULT_ANSWERS = 10, 10
@@ -44,6 +42,14 @@ PUBLISHED_BASE, BERT = "nlp-waseda/gpt2-small-japanese", "google-bert/bert-base-
 FINE_TUNING = {"epochs": 3, "batch_size": 16, "learning_rate": 2e-5}
 FROM_SCRATCH = {"epochs": 4, "batch_size": 64, "learning_rate": 1e-3}
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
+
+
+class LinkEvidence(Protocol):
+    """What inference needs of a `kgneg.link.LinkModel`, which the core does not import."""
+
+    @property
+    def origin(self) -> Any: ...
+    def evidence(self, facts: Any) -> Any: ...
 
 
 class ReadOptions(TypedDict, total=False):
@@ -106,7 +112,7 @@ class InferOptions(ReadOptions, total=False):
     """A SPARQL query, or its file, to run in place of `candidates.rq`."""
     completeness: float | None
     """The share of the true facts that the source is taken to hold."""
-    link_model: "File | LinkModel | None"
+    link_model: File | LinkEvidence | None
     """A model from `kgneg.link.train`, or its file. Its evidence goes into the confidence."""
 
 

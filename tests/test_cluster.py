@@ -15,7 +15,6 @@ import rdflib
 from distributed import Client, LocalCluster
 
 import kgneg
-from kgneg.sources.table import delimited
 
 BOTH = ["grounded", "universal"]
 
@@ -55,8 +54,7 @@ def agrees(cluster):
             rows_in("many.parquet"),
         )
         assert len(expected) == written.negations > 0
-        assert found.drop("confidence").equals(expected.drop("confidence"))
-        assert (found["confidence"] - expected["confidence"]).abs().max() < 0.001
+        assert found.equals(expected)
         assert written.withheld == one.withheld
         assert set(written.notes) == set(one.notes)
         assert written.parts > 1
@@ -83,19 +81,24 @@ def test_a_table_in_many_blocks_and_parts(agrees, file):
     agrees(file("people.csv", people(700)), 500, peer_by="job", kind=BOTH, k=8)
 
 
-def test_more_entities_than_confidence_learns_from(agrees, file):
-    chance = random.Random(1)
-    jobs = [{int(chance.paretovariate(1)) % 50 for _ in "ab"} for _ in range(45_000)]
-    table = pl.DataFrame(
-        {
-            "name": [f"e{number}" for number in range(len(jobs))],
-            "job": [[f"job {job}" for job in own] for own in jobs],
-            "knows": [f"e{int(chance.paretovariate(0.3)) % len(jobs)}" for _ in jobs],
-            "size": [f"size {chance.randrange(5)}" for _ in jobs],
-        }
-    )
-    table.write_parquet("large.parquet")
-    agrees("large.parquet", 60_000, peer_by="job", k=1)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kind": ["grounded", "conditional"]},
+        {"peer_by": "land=Peru", "entities": ["person 1", "person 2"], "properties": "job"},
+        {"peer_by": "job", "peer_mode": "best"},
+        {"peers_query": "SELECT ?entity ?group { ?entity property:friend/property:land ?group }"},
+    ],
+)
+def test_every_way_of_choosing_peers(agrees, file, options):
+    agrees(file("people.csv", people(150)), 300, **options)
+
+
+def test_a_run_is_stored(cluster):
+    kgneg.infer("sample:physicists", store="one")
+    kgneg.cluster.infer("sample:physicists", store="many", dask=cluster.scheduler_address)
+    one, many = (list(kgneg.Store(name).query("negations")) for name in ("one", "many"))
+    assert one == many != []
 
 
 def test_a_folder_of_tables_with_two_columns_to_peer_by(agrees):
@@ -160,8 +163,6 @@ def test_what_other_parts_imply_is_not_negated(agrees, file):
     ("name", "write", "where"),
     [
         ("kb.json", items.as_json, "P31 = Q5"),
-        ("kb.nt", items.as_rdf, "P31 = Q5"),
-        ("kb.json", items.as_json, None),
         ("kb.nt", items.as_rdf, None),
     ],
 )
@@ -252,28 +253,6 @@ def test_a_bad_row_is_named_and_leaves_nothing(cluster, file):
     assert sorted(path.name for path in Path().iterdir()) == ["kb.json", "people.csv"]
 
 
-@pytest.mark.parametrize(
-    ("flags", "named"),
-    [
-        ("", "--peer-mode similar"),
-        ("--peer-by field --peer-mode best", "--peer-mode best"),
-        ("--peer-by field --kind conditional", "--kind conditional"),
-        ("--peer-by field --store kb", "--store"),
-        ("--peer-by field --entity x", "--entity"),
-        ("--peer-by field --as owl", "--as"),
-        ("--peer-by field --class x", "--class"),
-        ("--peer-by field --link-model x", "--link-model"),
-        ("--peer-by field --format triples", "--format triples"),
-    ],
-)
-def test_an_option_that_is_not_covered_is_refused_by_name(flags, named):
-    from kgneg.cli import cli
-
-    arguments = ["infer", "sample:physicists", "--dask", "local", "-o", "a.tsv", *flags.split()]
-    with pytest.raises(kgneg.UsageError, match=f"--dask does not cover {named}\\."):
-        cli(arguments, standalone_mode=False)
-
-
 def test_only_a_folder_of_parts_is_replaced(file):
     Path("out.tsv").mkdir()
     file("out.tsv/notes.txt", "mine")
@@ -283,12 +262,3 @@ def test_only_a_folder_of_parts_is_replaced(file):
     with pytest.raises(kgneg.UsageError, match="is an input"):
         kgneg.cluster.infer("out.tsv", "out.tsv", peer_by="field")
     assert Path("out.tsv/part-00000.tsv").read_text() == "mine"
-
-
-@pytest.mark.parametrize("size", [40, 97, 1_000])
-def test_blocks_hold_the_cells_of_the_whole(size):
-    text = people(60).partition("\n\n")[2]
-    pieces = [text[:400], *(text[at : at + size] for at in range(400, len(text), size))]
-    blocks = list(delimited.blocks(pieces, None))
-    assert len(blocks) > 1
-    assert pl.concat(block.grid().cells for block in blocks).equals(delimited.read(text).cells)

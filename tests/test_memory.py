@@ -37,17 +37,17 @@ def written(name, file):
 def test_the_start_of_a_file_is_enough_to_refuse_it(name, form, file, monkeypatch):
     source = written(name, file)
     assert 0.5 < sizing.facts_in(Input.at(source), form, SourceSettings()) / (3 * ROWS) < 1
-    monkeypatch.setenv("KGNEG_MEMORY_GB", "0.1")
+    monkeypatch.setenv("KGNEG_MEMORY_GB", "0.02")
     monkeypatch.setattr(Input, "origin", None)  # the first step that reads a whole file
-    with pytest.raises(kgneg.TooLargeError, match=r"facts or more.* 0\.1 GB.*--dask local"):
+    with pytest.raises(kgneg.TooLargeError, match=r"facts or more.* 0\.0 GB.*--ignore"):
         kgneg.infer(source)
 
 
 def test_other_sources_are_refused_as_they_load(file, monkeypatch, cli):
-    monkeypatch.setenv("KGNEG_MEMORY_GB", "0.00001")
-    with pytest.raises(kgneg.TooLargeError, match="--dask"):
+    monkeypatch.setenv("KGNEG_MEMORY_GB", "0.000001")
+    with pytest.raises(kgneg.TooLargeError, match="KGNEG_MEMORY_GB"):
         kgneg.infer(TABLE.head(50))
-    with pytest.raises(kgneg.TooLargeError, match="--dask"):
+    with pytest.raises(kgneg.TooLargeError, match="KGNEG_MEMORY_GB"):
         kgneg.infer(file("kb.json", items.as_json(items.KB)), where="P31")
     piped = cli("infer", "-", "--format", "nt", stdin="<x:a> <x:b> <x:c> .\n" * 300_000)
     assert (piped.returncode, "still loading" in piped.stderr) == (1, True)

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgneg
-from kgneg.api.study import Study
 from kgneg.inference import ranking
-from kgneg.inference.peers import pieces, similar
+from kgneg.inference.peers import bitsets, similar
+from kgneg.pipeline.run import prepare
+from kgneg.pipeline.settings import Settings
 
 tables = st.builds(
     reference.random_facts,
@@ -52,8 +53,8 @@ def test_shared_values(facts, k, kinds, columns):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_shared_values_across_blocks_and_batches(seed, monkeypatch):
-    monkeypatch.setattr(pieces, "_MEMBERS_A_BLOCK", 40)
-    monkeypatch.setattr(pieces, "_WORDS_AT_ONCE", 50)
+    monkeypatch.setattr(bitsets, "_MEMBERS_A_BLOCK", 40)
+    monkeypatch.setattr(bitsets, "_WORDS_AT_ONCE", 50)
     monkeypatch.setattr(ranking, "_BATCH_SIZES", (700, 700))
     facts = reference.random_facts(seed, rows=300, values=120, most=3 + 4 * seed)
     found = infer(facts, 4, ["grounded"], peer_by="b")
@@ -103,7 +104,7 @@ def test_previous(facts, k, kinds, count):
 
 
 def check_similar(facts, k, kinds, count):
-    engine = Study.of(reference.frame(facts), {"neighbours": count}).engine
+    engine = prepare(reference.frame(facts), Settings.of({"neighbours": count})).engine
     names = engine.facts.nodes.table["name"].to_list()
     found = infer(facts, k, kinds, neighbours=count)
     held = reference.statements(facts, kinds)

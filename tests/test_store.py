@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgneg
-from kgneg.api.writing import writing
+from kgneg.pipeline.storing import editing
 from kgneg.store import indexing
 from kgneg.store.database import Database
 from kgneg.store.folder import State
@@ -213,7 +213,7 @@ def test_blank_nodes_stay_joined_through_edits(file, monkeypatch):
     for value in (1, 2):
         store.load(file("a.ttl", EX + f":a :p [ :q [ :r {value} ] ] ."))
     assert [row["v"] for row in store.query("SELECT ?v { ?s ?p [ ?q [ ?r ?v ] ] }")] == [2]
-    assert len(quads("kb")) == 2 * 3
+    assert len(quads("kb")) == 3
 
 
 @pytest.mark.parametrize(
@@ -310,7 +310,7 @@ def test_one_base_iri_to_a_store():
 
 
 def test_a_second_writer_is_told_and_readers_go_on(store, cli):
-    with writing("kb"):
+    with editing("kb"):
         done = cli("load", "sample:countries", "--store", "kb")
         assert done.returncode == 1 and "Another process is writing" in done.stderr
         assert len(served(store)) == 4
@@ -344,7 +344,7 @@ def test_fifty_kills_lose_nothing(store, file):
 
     chance, now, unfinished = random.Random(0), 1, 0
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["kgneg.api.negations", "kgneg.api.writing", "pytest"])
+    processes.set_forkserver_preload(["kgneg.api.negations", "kgneg.pipeline.storing", "pytest"])
     for _ in range(50):
         waiting, started = processes.Pipe(duplex=False)
         process = processes.Process(target=writer.write_in_turns, args=(versions, 1 - now, started))
@@ -364,7 +364,7 @@ def test_fifty_kills_lose_nothing(store, file):
 def test_a_newer_format_and_a_damaged_store_are_named(store):
     manifest = Path("kb/kgneg-store.json")
     whole = manifest.read_text()
-    manifest.write_text(whole.replace('"format": 1', '"format": 2'))
+    manifest.write_text(whole.replace('"format": 2', '"format": 3'))
     with pytest.raises(kgneg.StoreError, match="Upgrade kgneg"):
         store.load("sample:countries")
     manifest.write_text(whole[:50])
@@ -382,3 +382,62 @@ def test_a_store_of_format_1_opens_whole(file):
     assert len(kgneg.infer(store, **EVERY)) == store.runs[0].negations
     store.load(file("later.csv", "name,prize\nDi,Gold\n"))
     assert len(store.check()) == 1
+
+
+def test_a_store_of_format_1_answers_alike_after_its_first_write(file):
+    shutil.unpack_archive(Path(__file__).with_name("store-format-1.tar.xz"), filter="data")
+    store, questions = kgneg.Store("kb"), ("?s ?p ?o", "GRAPH ?g { ?s neg:rank ?o }")
+
+    def answers():
+        found = (store.query(f"SELECT * {{ {each} FILTER (!isBlank(?s)) }}") for each in questions)
+        return [sorted(map(str, rows)) for rows in found]
+
+    before = answers()
+    store.load(file("other.csv", "name,size\nZed,9\n"))
+    store.remove("other.csv")
+    assert '"format": 2' in Path("kb/kgneg-store.json").read_text()
+    assert answers() == before and all(before)
+
+
+def test_each_triple_is_stored_once_and_a_query_may_name_its_graphs():
+    store = kgneg.Store("kb")
+    found = kgneg.infer("sample:countries", store=store)
+    kgneg.infer("sample:countries", store=store, peer_by="region")
+
+    def count(clause, pattern):
+        return next(iter(store.query(f"SELECT (COUNT(*) AS ?from) {clause} {{ {pattern} }}")))[
+            "from"
+        ]
+
+    assert count("", "?s ?p ?o") == len(quads("kb")) == count("", "SELECT DISTINCT * { ?s ?p ?o }")
+    assert count(f"from run:{store.runs[0].id}", "?s neg:rank ?o") == len(found)
+    assert count("FROM <facts>", "?s neg:rank ?o") == 0
+    assert count("", '?s neg:rank ?o FILTER (?o != "FROM") # FROM\n') > len(found)
+
+
+@pytest.mark.parametrize("added", ["", "Cy,poet,Cuba,c\n"])
+def test_ignoring_a_column_in_a_run_neither_removes_nor_adds_its_facts(file, added):
+    text = "name,job,land,secret\nAl,poet,Peru,a\nBo,cook,Chile,b\n"
+    store = kgneg.Store("kb")
+    store.load(source := file("people.csv", text), ignore="secret")
+    file("people.csv", text + added)
+    found = kgneg.infer(source, ignore="land,secret", peer_by=-1, min_confidence=0, store=store)
+    assert {each.property for each in found} == {"job"}
+    lands = store.query("SELECT * { ?who property:land ?land }")
+    assert len(list(lands)) == 2 + bool(added)
+    assert not store.query("ASK { ?who property:secret ?what }")
+    notes = store.load(source, ignore="land,secret")
+    assert "Removed the earlier facts in 'land' of people.csv." in notes
+
+
+def test_everything_gives_literals_back_as_they_came(file):
+    xsd = "http://www.w3.org/2001/XMLSchema#"
+    literals = [f'"04"^^<{xsd}int>', f'"2.0"^^<{xsd}decimal>', f'"1"^^<{xsd}boolean>', '"a"@en']
+    lines = [f"<x:e{n}> <x:p> {literal} ." for n, literal in enumerate(literals)]
+    kgneg.infer(file("a.nt", "\n".join(lines)), store="kb", min_confidence=0)
+    kgneg.Store("kb").export("all.nt", everything=True)
+    assert [
+        line
+        for line in Path("all.nt").read_text().splitlines()
+        if line[:4] == "<x:e" and "<x:p>" in line
+    ] == lines

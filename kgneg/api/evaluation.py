@@ -1,7 +1,7 @@
 """`evaluate`: how often negations turn out false, beside the simpler methods."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -10,14 +10,12 @@ import numpy as np
 import polars as pl
 
 from kgneg import checks
-from kgneg.api.plan import Plan
-from kgneg.api.study import Study
+from kgneg.api.arguments import settings_of
 from kgneg.errors import UsageError
-from kgneg.graph.arrays import Sets
-from kgneg.graph.facts import Facts, Triples
 from kgneg.inference import evaluation
 from kgneg.options import DEFAULT_K, PUBLISHING_CONFIDENCE, File, InferOptions, Kind, listed
 from kgneg.outputs import plot, targets
+from kgneg.pipeline import matching, run
 from kgneg.sources.reading import Source
 from kgneg.text.layout import aligned
 
@@ -26,6 +24,7 @@ from kgneg.text.layout import aligned
 class Evaluation(evaluation.Measures):
     min_confidence: float
     notes: list[str] = field(repr=False)
+    inputs: list[Path] = field(repr=False)
 
     def __str__(self) -> str:
         lines = [["method", "false", "mean frequency", "per entity"]]
@@ -49,13 +48,15 @@ class Evaluation(evaluation.Measures):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "notes"}
+        return {
+            name: value for name, value in asdict(self).items() if name not in ("notes", "inputs")
+        }
 
     def plot(self, file: File) -> None:
         """Draws the false rates and the calibration as PNG, SVG or PDF. Needs the plot extra."""
         methods, bins = pl.DataFrame(self.methods), pl.DataFrame(self.calibration)
         form = targets.format_of(Path(file), plot.FORMATS)
-        targets.write([(file, partial(plot.write, methods, bins, form))], inputs=())
+        targets.write([(file, partial(plot.write, methods, bins, form))], self.inputs)
 
 
 def evaluate(
@@ -88,40 +89,26 @@ def evaluate(
         )
     if not held:
         options["completeness"] = options.get("completeness") or 1 - fraction
-    study = Study.of(source, options, kind, entities, select)
+    prepared = run.prepare(source, settings_of(options, kind, entities, select))
+    engine, inputs = prepared.engine, prepared.inputs
     if held:
-        engine, hidden = study.engine, _held_out(held, study)
+        hidden, reading = matching.read_matched(
+            held, prepared.settings.sources, prepared.reading, engine.facts
+        )
+        hidden, inputs = hidden[hidden.value >= 0], [*inputs, *reading.inputs]
+        if not len(hidden):
+            raise UsageError(
+                "No held-out fact is about the source's entities and values. "
+                "Give files that name things as the source does."
+            )
     else:
-        engine, hidden = evaluation.hide(study.engine, hide, fraction, abs(seed))
+        engine, hidden = evaluation.hide(engine, hide, fraction, abs(seed))
 
     grouped = engine.memberships.rows.entity if engine.memberships else engine.facts.entities
-    measured = np.intersect1d(study.chosen, grouped)
+    measured = np.intersect1d(prepared.entities, grouped)
     if not len(hidden) or not len(measured):
         raise UsageError("Too few facts are hidden or left. Change --fraction, or give more facts.")
     measures = evaluation.measure(engine, hidden, measured, k, min_confidence)
-    return Evaluation(**vars(measures), min_confidence=min_confidence, notes=study.notes)
-
-
-def _held_out(sources: list[Source], study: Study) -> Triples:
-    """The held-out facts, in the source's numbers. The others cannot contradict a negation."""
-    plan = Plan(sources, study.engine.options | {"labels": (), "where": None, "link_model": None})
-    answer = plan.loaded.store.select(plan.candidates, ("entity", "property", "value"))
-    held, facts = Facts.of(plan.glossary, answer, answer.clear()), study.engine.facts
-    nodes = Sets.of(
-        *facts.nodes.could_mean(held.nodes.table["name"]), len(held.nodes), len(facts.nodes)
+    return Evaluation(
+        **vars(measures), min_confidence=min_confidence, notes=prepared.notes, inputs=inputs
     )
-    properties = Sets.of(
-        *facts.properties.could_mean(held.properties.table["name"]),
-        len(held.properties),
-        len(facts.properties),
-    )
-    found = held.stated
-    for part, same in (("entity", nodes), ("property", properties), ("value", nodes)):
-        owners, numbers = same.expand(getattr(found, part))
-        found = replace(found[owners], **{part: numbers})
-    if not len(found):
-        raise UsageError(
-            "No held-out fact is about the source's entities and values. "
-            "Give files that name things as the source does."
-        )
-    return found

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from kgneg import checks
+from kgneg.api.arguments import settings_of
 from kgneg.api.negations import Negation
-from kgneg.api.rows import named, numbered
-from kgneg.api.study import Study
 from kgneg.inference.confidence.scorer import PLACES
 from kgneg.options import DEFAULT_K, DEFAULT_MIN_PROBABILITY, File, InferOptions, Kind
 from kgneg.outputs import preview
 from kgneg.outputs.rows import Rows, labelled
+from kgneg.pipeline import results, run
 from kgneg.sources.reading import Source
 
 
@@ -48,6 +48,7 @@ def gaps(
     kind: Kind | Sequence[Kind] = "grounded",
     entities: str | Sequence[str] | None = None,
     select: File | None = None,
+    properties: str | Sequence[str] | None = None,
     **options: Unpack[InferOptions],
 ) -> Gaps:
     """Lists up to k statements for each entity that its peers hold and that it probably does too.
@@ -56,10 +57,8 @@ def gaps(
     """
     checks.count("-k", k)
     checks.probability("--min-probability", min_probability)
-    study = Study.of(source, options, kind, entities, select)
-    rows, confidence = study.engine.gaps(study.chosen, k, min_probability)
-    numbers = numbered(study, rows, np.arange(1, len(rows) + 1), confidence)
-    probability = (1 - pl.col("confidence")).round(PLACES)
-    return Gaps(
-        named(study, numbers.with_columns(probability=probability)), study.notes, study.inputs
-    )
+    prepared = run.prepare(source, settings_of(options, kind, entities, select, properties))
+    rows, confidence = prepared.engine.gaps(prepared.entities, k, min_probability)
+    numbers = results.numbered(prepared.engine, rows, np.arange(len(rows)) + 1, confidence)
+    numbers = numbers.with_columns(probability=(1 - pl.col("confidence")).round(PLACES))
+    return Gaps(results.named(prepared.engine, numbers), prepared.notes, prepared.inputs)

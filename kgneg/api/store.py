@@ -12,6 +12,7 @@ from kgneg.graph.queries import Query
 from kgneg.options import File, Model, ReadOptions, listed
 from kgneg.store.database import Database
 from kgneg.store.folder import State
+from kgneg.store.inputs import source_files
 from kgneg.store.manifest import Manifest, StoredSource
 
 if TYPE_CHECKING:
@@ -64,22 +65,14 @@ class Store:
         A file that was loaded before replaces its earlier facts. For a frame or standard input to
         do that, give it the same `name` each time.
         """
-        from kgneg.api.writing import writing
+        from kgneg.pipeline import storing
         from kgneg.sources.reading import read
         from kgneg.sources.settings import SourceSettings
 
-        options = checks.read_options(options)
-        with writing(self.folder, options.get("base_iri")) as change:
-            reading = read(source, SourceSettings.of(options | {"base_iri": change.fixed_base_iri}))
-            if name:
-                if len(reading.sources) != 1:
-                    raise UsageError("--name is for one source at a time.")
-                origin = replace(
-                    reading.origins[0], name=name, stem=name, path=None, stored_as=None
-                )
-                reading = replace(reading, sources=[replace(reading.sources[0], origin=origin)])
-            change.add_sources(reading, is_named=bool(name))
-        return reading.notes + change.notes
+        settings = SourceSettings.of(checks.read_options(options))
+        with storing.editing(self.folder) as edit:
+            reading = read(source, replace(settings, base_iri=edit.with_base(settings.base_iri)))
+            return reading.notes + storing.commit(storing.with_sources(edit, reading, name))
 
     @property
     def sources(self) -> list[StoredSource]:
@@ -107,11 +100,11 @@ class Store:
 
     def remove(self, *names: str) -> None:
         """Removes runs and sources, each given by its id, the start of that, or a source's name."""
-        from kgneg.api.writing import writing
+        from kgneg.pipeline import storing
 
         State.open(self.folder)  # only a load or a run makes a store
-        with writing(self.folder) as change:
-            change.remove([identify(name, change.manifest) for name in names])
+        with storing.editing(self.folder) as edit:
+            storing.commit(storing.without(edit, [identify(name, edit.manifest) for name in names]))
 
     def query(self, query: File, **bindings: str | Sequence[str] | None) -> Results:
         """Runs SPARQL, a file of it, or a named query, over the facts and the current negations.
@@ -123,10 +116,10 @@ class Store:
             self._database = Database(state)
         asked = Query.asked(query)
         if given := {variable: listed(names) for variable, names in bindings.items() if names}:
-            from kgneg.api.bindings import bound
+            from kgneg.store.bindings import bound
 
             asked = bound(asked, given, state)
-        return Results(self._database, asked.text)
+        return Results(self._database, asked.text, listed(asked.path))
 
     def check(self, *, retract: bool = False) -> "Contradictions":
         """The negations that the facts now contradict. They are never served or exported.
@@ -134,14 +127,15 @@ class Store:
         They return if those facts go, unless `retract` has removed them for good.
         """
         from kgneg.api.contradictions import Contradictions
-        from kgneg.api.writing import writing
+        from kgneg.pipeline import storing
         from kgneg.store.tables import Tables
 
-        found = Contradictions(Tables.read(State.open(self.folder)))
+        state = State.open(self.folder)
+        found = Contradictions(Tables.read(state), source_files(state))
         if retract and found:
-            with writing(self.folder) as change:
-                found = Contradictions(change.before)
-                change.retract()
+            with storing.editing(self.folder) as edit:
+                found = Contradictions(edit.tables, source_files(state))
+                storing.commit(storing.without_contradicted(edit))
         return found
 
     def export(
@@ -151,6 +145,7 @@ class Store:
         model: Model | None = None,
         everything: bool = False,
         runs: str | Sequence[str] | None = None,
+        properties: str | Sequence[str] | None = None,
         min_confidence: float | None = None,
         title: str | None = None,
         licence: str | None = None,
@@ -160,11 +155,15 @@ class Store:
         `everything` adds the facts. `site` is a folder for a static web site.
         `model` is another tool's form. Those with logical force take a confidence of 0.9 or more.
         """
-        from kgneg.api.exporting import export
+        from kgneg.pipeline.exporting import ExportSettings, export_store
 
         state = State.open(self.folder)
         ids = [identify(name, state.manifest, runs_only=True) for name in listed(runs)]
-        return export(state, files, site, model, everything, ids, min_confidence, title, licence)
+        named = tuple(listed(properties))
+        settings = ExportSettings(
+            site, model, everything, tuple(ids), named, min_confidence, title, licence
+        )
+        return export_store(state, files, settings)
 
 
 def identify(name: str, manifest: Manifest, runs_only: bool = False) -> str:

@@ -13,6 +13,7 @@ from kgneg.text.terminal import printable
 @options.k
 @options.min_confidence()
 @options.kind
+@options.properties
 @options.drop_trivial
 @options.link_model
 @options.peering

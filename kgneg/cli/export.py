@@ -13,6 +13,13 @@ from kgneg.cli import console, options
 @click.option("--site", metavar="FOLDER", help="Write a static web site here.")
 @click.option("--everything", "--all", is_flag=True, help="Write the facts too.")
 @click.option("--run", "runs", multiple=True, metavar="ID", help="Only this run. Repeatable.")
+@click.option(
+    "--property",
+    "properties",
+    multiple=True,
+    metavar="NAME",
+    help="Only this property. Repeatable.",
+)
 @click.option("--min-confidence", type=float, help="Leave out the negations below this.")
 @options.about
 def export(store: str, outputs: tuple[str, ...], **given: Any) -> None:

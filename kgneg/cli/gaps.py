@@ -20,6 +20,7 @@ from kgneg.options import DEFAULT_MIN_PROBABILITY
 @options.kind
 @options.entities()
 @options.select
+@options.properties
 @options.link_model
 @options.peering
 @options.reading

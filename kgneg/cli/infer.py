@@ -25,6 +25,7 @@ from kgneg.text.layout import counted
 @options.kind
 @options.entities()
 @options.select
+@options.properties
 @options.drop_trivial
 @click.option("--show-queries", is_flag=True, help="Print the SPARQL that would run, and stop.")
 @options.link_model
@@ -53,25 +54,36 @@ def infer(
     Example:
       kgneg infer sample:physicists --peer-by field -k 3 -o negations.tsv -o negations.ttl
     """
-    if dask:
-        _on_a_cluster(
-            source,
-            outputs,
-            layout,
-            dask,
-            part_size,
-            given | {"as": model, "show_queries": show_queries},
-        )
-        return
-    if part_size is not None:
+    if part_size is not None and not dask:
         raise kgneg.UsageError("--part-size is for --dask. Add that, or leave it out.")
     if show_queries:
-        for name in ("k", "min_confidence", "kind", "entities", "drop_trivial", "store"):
+        for name in (
+            "k",
+            "min_confidence",
+            "kind",
+            "entities",
+            "properties",
+            "drop_trivial",
+            "store",
+        ):
             del given[name]
         for name, text in kgneg.queries(source, **given).items():
             click.echo(f"#### {name}\n{text}")
         return
 
+    if dask and model:
+        raise kgneg.UsageError(
+            "--as writes one file. Run with --dask --store, and then export --as."
+        )
+    if dask:
+        found = kgneg.cluster.infer(
+            source, outputs, dask=dask, part_size=part_size, layout=layout, **given
+        )
+        console.notes(
+            [*found.notes, _summary(found.negations, found.withheld, given["min_confidence"])]
+        )
+        console.wrote(f"{folder}/, in {counted(found.parts, 'part')}" for folder in found.folders)
+        return
     if model and not outputs:
         raise kgneg.UsageError("--as is for files. Add -o FILE.")
     source_of = click.get_current_context().get_parameter_source
@@ -79,7 +91,7 @@ def infer(
         given["min_confidence"] = PUBLISHING_CONFIDENCE
     if model in ("wdno", "quickstatements"):
         given["kind"] = given["kind"] or "universal"
-    kgneg.Negations.check_files(*outputs, model=model)
+    kgneg.Negations.check_files(*outputs, model=model, properties=given["properties"])
     negations = kgneg.infer(source, **given)
     summary = _summary(len(negations), negations.withheld, given["min_confidence"])
     read = len(negations.notes)
@@ -90,28 +102,6 @@ def infer(
     if not outputs:
         click.echo(f"\n{negations!r}\n")
     console.wrote(files)
-
-
-def _on_a_cluster(
-    source: tuple[str, ...],
-    outputs: tuple[str, ...],
-    layout: Layout,
-    dask: str,
-    part_size: int | None,
-    given: dict[str, Any],
-) -> None:
-    for name in ("as", "show_queries", "store", "entities", "select"):
-        if given.pop(name):
-            raise kgneg.cluster.refusal(
-                "--" + {"entities": "entity"}.get(name, name).replace("_", "-")
-            )
-    found = kgneg.cluster.infer(
-        source, outputs, dask=dask, part_size=part_size, layout=layout, **given
-    )
-    console.notes(
-        [*found.notes, _summary(found.negations, found.withheld, given["min_confidence"])]
-    )
-    console.wrote(f"{folder}/, in {counted(found.parts, 'part')}" for folder in found.folders)
 
 
 def _summary(found: int, withheld: int, min_confidence: float) -> str:

@@ -94,6 +94,9 @@ kind = _flag("--kind", None, "The default is grounded.", multiple=True, type=cho
 drop_trivial = _flag(
     "--drop-trivial", None, 'Leave out "not born in Paris" for someone born in Rome.', is_flag=True
 )()
+properties = _flag(
+    "--property properties", "NAME", "Only this property or column.", multiple=True
+)()
 select = _flag("--select", _QUERY, "Describe only the entities that this SPARQL selects.")()
 
 graph = click.argument("graph", nargs=-1, required=True, metavar="GRAPH...")
@@ -147,7 +150,12 @@ peering = _section(
 cluster = _section(
     "Scaling out",
     _flag("--dask", "ADDRESS", "Run on this Dask cluster, or on a new one: local. -o is a folder."),
-    _flag("--part-size", "N", "Facts in each part.  [default: by the workers' memory]", type=int),
+    _flag(
+        "--part-size",
+        "N",
+        f"Facts in each task and part.  [default: {options.DEFAULT_PART_SIZE}]",
+        type=int,
+    ),
 )
 
 _LOADING = (

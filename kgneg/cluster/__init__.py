@@ -1,6 +1,5 @@
-"""`infer` on a Dask cluster, for graphs that do not fit on one machine."""
+"""Runs the pipeline on a Dask cluster."""
 
-from kgneg.cluster.job import refusal
-from kgneg.cluster.run import Written, infer
+from kgneg.cluster.inferring import Written, infer
 
-__all__ = ["Written", "infer", "refusal"]
+__all__ = ["Written", "infer"]

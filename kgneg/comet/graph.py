@@ -165,7 +165,7 @@ def _is_json_lines(source: object) -> bool:
 def _from_rdf(sources: list[ParsedSource], minter: Minter) -> list[Event]:
     store = whole_store(sources, minter)
     answer = store.select(Query.named("commonsense"), ("event", "relation", "tail"))
-    found = Glossary.of([], None, {}).terms(answer["event"], answer["tail"])
+    found = Glossary.of(None, None, {}).terms(answer["event"], answer["tail"])
     event, tail = (
         found.table["name"].gather(found.numbers(answer[name])) for name in ("event", "tail")
     )

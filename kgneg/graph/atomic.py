@@ -5,9 +5,8 @@ import polars as pl
 
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import Facts
-from kgneg.graph.memory import TRIPLE, MemoryStore
+from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import term
-from kgneg.graph.queries import Query
 from kgneg.graph.terms import Glossary
 from kgneg.options import RELATIONS
 from kgneg.text import japanese
@@ -50,11 +49,12 @@ def have_paraphrases(facts: Facts, entities: Ints, properties: Ints, texts: pl.S
     return found
 
 
-def paraphrased(store: MemoryStore, stated: pl.DataFrame) -> pl.DataFrame:
+def paraphrased(glossary: Glossary, stated: pl.DataFrame) -> pl.DataFrame:
     """Each event with every tail of the graph that paraphrases one of its own, by relation."""
     facts = stated.filter(pl.col("property").is_in(list(TERMS.values())))
-    labels = store.select(Query.named("labels"), ("term", "label"))
-    labels = Glossary.of([], labels, {}, ["ja"]).labels
+    if facts.is_empty():
+        return facts
+    labels = glossary.labels
     gists = list(map(japanese.gist, labels["label"]))
     number = {gist: at for at, gist in enumerate(dict.fromkeys(gists))}
     near = [

@@ -17,6 +17,8 @@ MAX_BRACKETS = 1_000
 class Query:
     name: str
     text: str
+    path: Path | None = None
+    """The file of a user's query."""
 
     @classmethod
     def named(cls, name: str) -> "Query":
@@ -25,7 +27,7 @@ class Query:
     @classmethod
     def given(cls, query: File, role: str) -> "Query":
         """A user's query in place of one of kgneg's, as text or as a file."""
-        found = cls(f"Your {role} query", _text_of(query))
+        found = cls(f"Your {role} query", *_read(query))
         if found.text.count("{") + found.text.count("(") > MAX_BRACKETS:
             raise QueryError(f"{found.name} opens over {MAX_BRACKETS:,} brackets. Simplify it.")
         return found
@@ -35,7 +37,7 @@ class Query:
         """A query for a store: its text, its file, or the name of one in `queries/`."""
         is_name = isinstance(query, str) and re.fullmatch(r"[\w-]{1,99}(\.rq)?", query)
         if not is_name or Path(query).is_file():
-            return cls("The query", _text_of(query))
+            return cls("The query", *_read(query))
         if not (resources.folder("queries") / f"{Path(query).stem}.rq").is_file():
             raise unknown("query", query, list(resources.named_queries()))
         return cls.named(Path(query).stem)
@@ -55,11 +57,11 @@ def _values(variable: str, terms: Sequence[str]) -> str:
     return f"VALUES ?{variable} {{ {' '.join(terms)} }}"
 
 
-def _text_of(query: File) -> str:
+def _read(query: File) -> tuple[str, Path | None]:
     if isinstance(query, str) and re.search(r"(?i)\{|\bDESCRIBE\s+\S*[:<?]", query):
-        return query
+        return query, None
     try:
-        return Path(query).read_text("utf-8-sig")
+        return Path(query).read_text("utf-8-sig"), Path(query)
     except (OSError, UnicodeError) as error:
         raise QueryError(
             f"Cannot read the query {query}: {error}. Give a UTF-8 file or a query's text."

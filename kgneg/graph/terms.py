@@ -150,13 +150,14 @@ class Glossary:
     @classmethod
     def of(
         cls,
-        names: list[pl.DataFrame],
+        names: pl.DataFrame | None,
         labels: pl.DataFrame | None,
         prefixes: dict[str, str],
         languages: Sequence[str] = (),
     ) -> "Glossary":
         """`labels` is the answer to labels.rq."""
-        made = pl.concat([pl.DataFrame(schema={"name": pl.String, "term": pl.String}), *names])
+        if names is None:
+            names = pl.DataFrame(schema={"name": pl.String, "term": pl.String})
         if labels is None:
             labels = pl.DataFrame(schema={"term": pl.String, "label": pl.String})
         language = pl.col("label").str.extract('"@([-A-Za-z0-9]+)$').fill_null("")
@@ -170,7 +171,7 @@ class Glossary:
         best = labels.cast(pl.String).sort(preference, "label").unique("term", keep="first")
         parsed = _parse_literals(best["label"])
         best = best.with_columns(label=parsed["name"], literal=parsed["term"])
-        return cls(made.unique("term") if len(names) > 1 else made, best, prefixes)
+        return cls(names, best, prefixes)
 
     def terms(self, *columns: pl.Series) -> Terms:
         """Numbers the distinct terms in columns of answers."""

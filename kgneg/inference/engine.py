@@ -8,7 +8,7 @@ import numpy as np
 
 from kgneg import parallel, progress
 from kgneg.graph import arrays
-from kgneg.graph.arrays import Bools, Floats, Ints
+from kgneg.graph.arrays import Bools, Floats, Ints, Sets
 from kgneg.graph.facts import Facts, Memberships
 from kgneg.inference.asserted import with_asserted
 from kgneg.inference.confidence.fitting import fit
@@ -23,11 +23,13 @@ from kgneg.inference.peers.nearest import Nearest
 from kgneg.inference.peers.peering import Candidates, Peering
 from kgneg.inference.peers.previous import Previous
 from kgneg.inference.peers.scale import Scale
+from kgneg.inference.peers.settings import PeerSettings
 from kgneg.inference.peers.shared import SharedValue
 from kgneg.inference.peers.similar import Similar
 from kgneg.inference.ranking import Filter, Ranker, Ranking
 from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, Statements
-from kgneg.options import InferOptions, Kind
+from kgneg.options import Kind
+from kgneg.parallel import Executor, Threads
 
 NEIGHBOURS, PREDECESSORS = 30, 100
 SINGLE_VALUED = 0.98
@@ -41,10 +43,12 @@ _GAP_CANDIDATES_AT_ONCE = 4_000_000
 class Engine:
     facts: Facts
     memberships: Memberships | None
-    options: InferOptions
+    peers: PeerSettings
     kinds: Collection[Kind]
     coverage: Coverage
     links: Links | None = None
+    properties: Ints | None = None
+    """If given, only these are negated."""
 
     @cached_property
     def statements(self) -> Statements:
@@ -65,7 +69,7 @@ class Engine:
     @cached_property
     def peering(self) -> Peering:
         entities, held, nodes = self.facts.entities, self.statements.held, len(self.facts.nodes)
-        mode, count = self.options.get("peer_mode"), self.options.get("neighbours")
+        mode, count = self.peers.peer_mode, self.peers.neighbours
         if mode == "similar":
             return Similar(entities, held, self.profiles.named_statements(), count or NEIGHBOURS)
         if mode == "embedding" and self.links:
@@ -76,43 +80,60 @@ class Engine:
             return SharedValue(entities, held, Groups.by_all_properties(self.memberships, nodes))
         if mode == "best":
             return BestGroup(entities, held, Groups.by_any_property(self.memberships, nodes))
-        scale = Scale.of(self.memberships, nodes, self.options)
+        scale = Scale.of(self.memberships, nodes, self.peers)
         if mode == "nearest":
             return Nearest(entities, held, scale, count or NEIGHBOURS)
         return Previous(entities, held, scale, count or PREDECESSORS)
 
     def negations(
-        self, entities: Ints, k: int, min_confidence: float, also: Filter | None = None
+        self,
+        entities: Ints,
+        k: int,
+        min_confidence: float,
+        also: Filter | None = None,
+        executor: Executor = Threads(),  # noqa: B008  (it is frozen)
     ) -> Ranking:
-        ranking = self.ranker(k, min_confidence, also).rank(entities)
-        return with_asserted(ranking, *self.asserted(entities), self.peering, k)
-
-    def ranker(self, k: int, min_confidence: float, also: Filter | None = None) -> Ranker:
         """`also` is a further test that candidates must pass."""
-        unknown = self.facts.cells_of(self.facts.unknown)
-
-        def allowed(entities: Ints, statements: Ints) -> Bools:
-            absent = self.statements.are_absent(entities, statements)
-            if len(self.facts.unknown):  # it may be any value
-                absent &= ~unknown.contains(entities, self.statements.property[statements])
-            return absent & also(entities, statements) if also else absent
-
         with progress.step("Grouping peers and learning confidence"):
+            _ = self.statements, self.profiles  # both threads need these
             peering, scorer = parallel.run(partial(getattr, self), ("peering", "scorer"))
-        return Ranker(peering, k, allowed, partial(scorer.judge, min_confidence))
+        ranker = Ranker(
+            peering, k, partial(self._allowed, also), partial(scorer.judge, min_confidence)
+        )
+        return with_asserted(ranker.rank(entities, executor), *self.asserted(entities), peering, k)
+
+    def _allowed(self, also: Filter | None, entities: Ints, statements: Ints) -> Bools:
+        absent = self.statements.are_absent(entities, statements)
+        if len(self.facts.unknown):  # it may be any value
+            absent &= ~self._unknown_cells.contains(entities, self.statements.property[statements])
+        return absent & also(entities, statements) if also else absent
+
+    @cached_property
+    def _unknown_cells(self) -> Sets:
+        return self.facts.cells_of(self.facts.unknown)
 
     def asserted(self, entities: Ints) -> tuple[Ints, Ints]:
         """Entities beside the universal statements that the source says they lack."""
-        if "universal" not in self.kinds or not len(self.facts.asserted):
+        if "universal" not in self.kinds or not self.can_assert:
             return entities[:0], entities[:0]
         cells = self.facts.cells_of(self.facts.asserted)
         entity, statement = cells.rows, self.statements.find(UNIVERSAL, cells.items, NONE, NONE)
         stands = np.isin(entity, entities) & self.statements.are_absent(entity, statement)
+        if self.properties is not None:
+            stands &= np.isin(cells.items, self.properties)
         return entity[stands], statement[stands]
 
+    @property
+    def can_assert(self) -> bool:
+        return bool(len(self.facts.asserted))
+
     def are_asserted(self, entities: Ints, statements: Ints) -> Bools:
-        in_cell = self.profiles.known_empty.contains(entities, self.statements.property[statements])
-        return np.asarray(in_cell & (self.statements.kind[statements] == UNIVERSAL))
+        """Whether the source itself says that the entity has no value for the property."""
+        if not self.can_assert:
+            return np.zeros(len(entities), dtype=bool)
+        properties = self.statements.property[statements]
+        is_empty = self.profiles.known_empty.contains(entities, properties)
+        return is_empty & ~self.profiles.have_value(entities, properties)
 
     def gaps(self, entities: Ints, k: int, min_probability: float) -> tuple[Candidates, Floats]:
         """Up to k candidates of each entity, with their confidence, the least confident first."""

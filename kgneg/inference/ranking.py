@@ -1,15 +1,14 @@
 """Takes each entity's best candidates, passing over the probable gaps."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
-from kgneg import parallel, progress
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.peers.peering import Candidates, Peering
+from kgneg.parallel import Executor
 
 MAX_WITHHELD = 500
 """The search for an entity's negations ends when this many have been withheld."""
@@ -36,10 +35,17 @@ class Ranking:
 
     @classmethod
     def joined(cls, parts: Sequence["Ranking"]) -> "Ranking":
-        rows = Candidates.joined([part.rows for part in parts])
-        by_entity = arrays.order(rows.entity)
-        confidence = np.concatenate([np.zeros(0), *(part.confidence for part in parts)])
-        return cls(rows[by_entity], confidence[by_entity], sum(part.withheld for part in parts))
+        """A column at a time, since a run's ranking is its largest array."""
+        entity = np.concatenate([np.arange(0), *(part.rows.entity for part in parts)])
+        by_entity = arrays.order(entity)
+        columns = (
+            np.concatenate([entity[:0], *(getattr(part.rows, field.name) for part in parts)])[
+                by_entity
+            ]
+            for field in fields(Candidates)
+        )
+        confidence = np.concatenate([np.zeros(0), *(part.confidence for part in parts)])[by_entity]
+        return cls(Candidates(*columns), confidence, sum(part.withheld for part in parts))
 
 
 @dataclass(frozen=True)
@@ -49,39 +55,29 @@ class Ranker:
     allowed: Filter
     new_judge: Callable[[], Judge]
 
-    def rank(self, entities: Ints) -> Ranking:
+    def rank(self, entities: Ints, executor: Executor) -> Ranking:
         """Looks deeper, in rounds, for entities whose own or withheld statements fill the top."""
-        held, parts = self.peering.held, []
-        rounds = depths(min(self.k, held.width), int(held.sizes[entities].sum()), len(entities))
-        with progress.step("Ranking", "entities", len(entities)) as advance:
-            while len(entities):
-                settled, entities = self.attempt(entities, next(rounds), advance)
-                parts += settled
+        held, parts = self.peering.held, list[Ranking]()
+        depth = (
+            min(self.k, held.width) + 2 + int(held.sizes[entities].sum()) // max(len(entities), 1)
+        )
+        while len(entities):
+            entities = self.peering.batch_order(entities)
+            size = int(np.clip(len(entities) * depth // _FEWEST_BATCHES, *_BATCH_SIZES))
+            batches = arrays.batches(np.full(len(entities), depth), size)
+            tasks = [(entities[batch], depth) for batch in batches]
+            settled, unsettled = zip(*executor.map("Ranking", self._attempt, tasks), strict=True)
+            parts += settled
+            entities, depth = np.concatenate(unsettled), 3 * depth
         return Ranking.joined(parts)
 
-    def attempt(
-        self, entities: Ints, depth: int, advance: progress.Advance = int
-    ) -> tuple[list[Ranking], Ints]:
-        """The rankings that the first `depth` statements settle, and the other entities."""
-        peering, k = self.peering, min(self.k, max(self.peering.held.width, 1))
-        entities = peering.batch_order(entities)
-
-        def attempt(batch: Ints) -> tuple[Ranking, Ints]:
-            rows, more = peering.propose(batch, depth)
-            rows = rows[self.allowed(rows.entity, rows.statement) & (rows.support > 0)]
-            part, short = _choose(rows, batch[more], k, self.new_judge(), len(peering.held))
-            advance(len(batch) - len(short))
-            return part, short
-
-        size = max(len(entities) * depth // _FEWEST_BATCHES, _BATCH_SIZES[0])
-        batches = arrays.batches(np.full(len(entities), depth), min(size, _BATCH_SIZES[1]))
-        settled, short = zip(*parallel.run(attempt, [entities[b] for b in batches]), strict=True)
-        return list(settled), np.concatenate(short)
-
-
-def depths(k: int, statements: int, entities: int) -> Iterator[int]:
-    """How far each round looks, for entities that hold so many statements themselves."""
-    return ((k + 2 + statements // max(entities, 1)) * 3**round_ for round_ in count())
+    def _attempt(self, task: tuple[Ints, int]) -> tuple[Ranking, Ints]:
+        """The ranking that the first `depth` statements settle, and the other entities."""
+        (entities, depth), held = task, self.peering.held
+        rows, more = self.peering.propose(entities, depth)
+        rows = rows[self.allowed(rows.entity, rows.statement) & (rows.support > 0)]
+        k = min(self.k, max(held.width, 1))
+        return _choose(rows, entities[more], k, self.new_judge(), len(held))
 
 
 def _choose(
@@ -106,4 +102,5 @@ def _choose(
     short = with_more[(taken[with_more] < k) & (withheld[with_more] < MAX_WITHHELD)]
     taken[short] = withheld[short] = 0
     chosen = accepted & (taken[entity] > 0)
-    return Ranking(rows[chosen], confidence[chosen], int(withheld.sum())), short
+    narrow = Candidates(*(column[chosen].astype(np.int32) for column in vars(rows).values()))
+    return Ranking(narrow, confidence[chosen], int(withheld.sum())), short

@@ -25,6 +25,11 @@ def unlabelled(published: Publication) -> list[Block]:
     return [*provenance(published), _negations(published), *_groups(published)]
 
 
+def of_runs(published: Publication) -> list[Block]:
+    """All that belongs to one run alone. Runs may share their sources."""
+    return [*_runs(published), _negations(published), *_groups(published)]
+
+
 def labels(terms: pl.DataFrame, predicate: str) -> Block:
     rows = terms.select("term", "literal").drop_nulls()
     return Block(rows, pl.col("term"), [(predicate, pl.col("literal"))])
@@ -70,16 +75,24 @@ def _groups(published: Publication) -> Iterator[Block]:
     yield Block(published.members, group, [("neg:member", pl.col("member"))])
 
 
-def provenance(published: Publication) -> Iterator[Block]:
-    columns = dict.fromkeys(("run", "version", "settings", "name", "sha256"), pl.String)
-    rows = [
-        (run.id, run.version, run.settings, origin.name, origin.sha256)
-        for run in published.runs
-        for origin in run.origins
-    ]
-    used = pl.DataFrame(rows, columns, orient="row")
-    run = published.minter.term("run", pl.col("run"))
-    source = published.minter.term("source", pl.col("sha256"))
+def provenance(published: Publication) -> list[Block]:
+    return [*_runs(published), sources(published)]
+
+
+def sources(published: Publication) -> Block:
+    return Block(
+        _used(published)["name", "sha256"].unique("sha256", keep="first", maintain_order=True),
+        published.minter.term("source", pl.col("sha256")),
+        [
+            ("rdf:type", Name(("prov:Entity",))),
+            ("rdfs:label", string_literal(pl.col("name"))),
+            ("neg:sha256", string_literal(pl.col("sha256"))),
+        ],
+    )
+
+
+def _runs(published: Publication) -> Iterator[Block]:
+    used, run = _used(published), published.minter.term("run", pl.col("run"))
     yield Block(
         used.select("run", "version", "settings").unique(maintain_order=True),
         run,
@@ -90,13 +103,16 @@ def provenance(published: Publication) -> Iterator[Block]:
             ("neg:settings", string_literal(pl.col("settings"))),
         ],
     )
+    source = published.minter.term("source", pl.col("sha256"))
     yield Block(used["run", "sha256"].unique(maintain_order=True), run, [("prov:used", source)])
-    yield Block(
-        used["name", "sha256"].unique("sha256", keep="first", maintain_order=True),
-        source,
-        [
-            ("rdf:type", Name(("prov:Entity",))),
-            ("rdfs:label", string_literal(pl.col("name"))),
-            ("neg:sha256", string_literal(pl.col("sha256"))),
-        ],
-    )
+
+
+def _used(published: Publication) -> pl.DataFrame:
+    """Each run, beside each of its sources."""
+    rows = [
+        (run.id, run.version, run.settings, origin.name, origin.sha256)
+        for run in published.runs
+        for origin in run.origins
+    ]
+    columns = dict.fromkeys(("run", "version", "settings", "name", "sha256"), pl.String)
+    return pl.DataFrame(rows, columns, orient="row")

@@ -1,7 +1,7 @@
 """A result in rows."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar, overload
 
@@ -25,12 +25,19 @@ class Rows(Sequence[Row]):
     formats: ClassVar[Sequence[str]] = targets.TABULAR
 
     def __init__(
-        self, frame: pl.DataFrame, notes: Sequence[str] = (), inputs: Sequence[Path] = ()
+        self,
+        frame: pl.DataFrame | Callable[[], pl.DataFrame],
+        notes: Sequence[str] = (),
+        inputs: Sequence[Path] = (),
     ) -> None:
-        """`inputs` are the files that `write` must not overwrite."""
-        self._frame, self._inputs = frame, inputs
+        """A function makes the frame on first use. `inputs` are the files that `write` must not overwrite."""
+        self._given, self._inputs = frame, inputs
         self.notes = list(notes)
         """How the sources were read, and anything that was ambiguous."""
+
+    @cached_property
+    def _frame(self) -> pl.DataFrame:
+        return self._given() if callable(self._given) else self._given
 
     def __len__(self) -> int:
         return self._frame.height
@@ -59,20 +66,20 @@ class Rows(Sequence[Row]):
         return frame
 
     @classmethod
-    def check_files(cls, *files: File, model: Model | None = None) -> None:
-        """Refuses an extension that `write` would, so that a long run need not end in that."""
+    def check_files(
+        cls, *files: File, model: Model | None = None, properties: Sequence[str] = ()
+    ) -> None:
+        """Refuses what `write` would, so that a long run need not end in that."""
+        if model:
+            models.require_properties(model, properties)
         for file in files:
             models.format_of(file, model) if model else targets.format_of(file, cls.formats)
 
     def write(self, *files: File) -> None:
         """Writes all the files or none. The extension gives the format; `-` is standard output."""
-        self._write([(file, self._writer(targets.format_of(file, self.formats))) for file in files])
-
-    def _writer(self, form: str) -> targets.Writer:
-        return partial(tabular.write, self._frame, form)
-
-    def _write(self, outputs: list[tuple[File, targets.Writer]]) -> None:
-        targets.write(outputs, self._inputs)
+        forms = [targets.format_of(file, self.formats) for file in files]
+        writers = (partial(tabular.write, self._frame, form) for form in forms)
+        targets.write(list(zip(files, writers, strict=True)), self._inputs)
 
 
 def labelled(frame: pl.DataFrame) -> pl.DataFrame:

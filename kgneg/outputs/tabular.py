@@ -1,39 +1,51 @@
 """TSV, CSV, JSON Lines, Parquet and xlsx."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 import polars as pl
 import polars.selectors as cs
 
-from kgneg import progress
+from kgneg import parallel, progress
 from kgneg.text.formulas import FORMULA, SIGNED_NUMBER
 
+TEXT = ("tsv", "csv", "jsonl")
 _ROWS_AT_ONCE = 20_000
 
 
 def write(rows: pl.DataFrame, form: str, file: IO[bytes]) -> None:
-    rows = rounded(rows)
-    if form == "xlsx":
+    if form in TEXT:
+        count = rows.height // _ROWS_AT_ONCE + 1
+        write_text(lambda at: rows.slice(at * _ROWS_AT_ONCE, _ROWS_AT_ONCE), count, form, file)
+    elif form == "xlsx":
         from kgneg.outputs import workbook
 
-        workbook.write(rows, in_parts(rows, form), file)
-        return
-    for number, part in enumerate([rows] if form == "parquet" else in_parts(rows, form)):
-        buffer = io.BytesIO()
-        if form == "parquet":
-            part.write_parquet(buffer)
-        elif form == "jsonl":
-            part.write_ndjson(buffer)
-        else:
-            part.with_columns(inert(cs.string().as_expr())).write_csv(
-                buffer,
-                separator="\t" if form == "tsv" else ",",
-                include_header=number == 0,
-                float_scientific=False,
-            )
+        workbook.write(rounded(rows), in_parts(rounded(rows), form), file)
+    else:
+        buffer = io.BytesIO()  # so that a full disk is an OSError
+        rounded(rows).write_parquet(buffer)
         file.write(buffer.getbuffer())
+
+
+def write_text(
+    block: Callable[[int], pl.DataFrame], count: int, form: str, file: IO[bytes]
+) -> None:
+    """Writes so many blocks of rows, each made when it is needed."""
+    with progress.step(f"Writing {form}", "blocks", count) as advance:
+        for number, rows in enumerate(parallel.ahead(lambda at: rounded(block(at)), range(count))):
+            buffer = io.BytesIO()
+            if form == "jsonl":
+                rows.write_ndjson(buffer)
+            else:
+                rows.with_columns(inert(cs.string().as_expr())).write_csv(
+                    buffer,
+                    separator="\t" if form == "tsv" else ",",
+                    include_header=number == 0,
+                    float_scientific=False,
+                )
+            file.write(buffer.getbuffer())
+            advance(1)
 
 
 def rounded(rows: pl.DataFrame) -> pl.DataFrame:

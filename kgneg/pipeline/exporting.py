@@ -83,6 +83,8 @@ def export_store(state: State, files: Sequence[File], settings: ExportSettings) 
         )
     is_confident = pl.col("confidence") >= (settings.min_confidence or 0)
     tables = replace(tables, found=tables.found.where(is_confident))
+    if settings.everything:
+        tables = replace(tables, facts=_as_written(tables.facts, state))
     published, inputs = tables.current.merged(), source_files(state)
 
     def writer(form: str) -> targets.Writer:
@@ -112,6 +114,16 @@ def export_store(state: State, files: Sequence[File], settings: ExportSettings) 
 
         notes += static.write(Path(settings.site), state, tables, about, writer("ttl"))
     return notes
+
+
+def _as_written(facts: pl.DataFrame, state: State) -> pl.DataFrame:
+    """Oxigraph rewrites typed literals, such as "04"^^xsd:int. The sources have the originals."""
+    is_typed = pl.col("value").str.starts_with('"') & pl.col("value").str.ends_with(">")
+    graphs = [
+        stored.read(state, each) for each in state.manifest.sources if each.kind in _RDF_KINDS
+    ]
+    written = _triples_of(graphs).everything.filter(is_typed).unique()
+    return pl.concat([facts.filter(~is_typed), written]).sort(pl.all())
 
 
 def _formats(files: Sequence[File], settings: ExportSettings) -> list[str]:

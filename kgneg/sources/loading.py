@@ -1,18 +1,22 @@
-"""Joins the parts of any mix of sources in one store."""
+"""Turns any mix of parsed sources into one graph of RDF terms.
 
-from collections.abc import Callable, Sequence
+Names from tables and triple lists become IRIs under the base, or a Wikibase's own terms where the
+source is joined to one.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import permutations
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kgneg import progress, resources
+from kgneg import memory, progress, resources
 from kgneg.graph import atomic, wikibase
 from kgneg.graph.iris import Minter, string_literal
-from kgneg.graph.memory import TRIPLE, MemoryStore
+from kgneg.graph.memory import TRIPLE, MemoryStore, new_term_type
 from kgneg.graph.namespaces import prefixes_under, term
 from kgneg.sources import joining
 from kgneg.sources.parsed import ParsedSource
@@ -20,147 +24,212 @@ from kgneg.sources.table import unify
 from kgneg.sources.table.reader import Table
 from kgneg.text.spelling import fold, folded
 
-_LABEL, _MAY_MEAN = pl.lit(term("rdfs:label")), pl.lit(term("neg:mayMean"))
+_LABEL, _MAY_MEAN, _NO_VALUE = map(term, ("rdfs:label", "neg:mayMean", "neg:noValue"))
+_NO_NAMES = pl.DataFrame(schema={"name": pl.String, "term": pl.String})
 
 
-@dataclass
-class Loaded:
-    store: MemoryStore
-    minter: Minter
-    has_graph: bool
-    names: list[pl.DataFrame] = field(default_factory=list)
+class TableColumn(NamedTuple):
+    header: str
+    property: str | None
+    """None for the column of names, and for an ignored one."""
+    term: str | None
+
+
+@dataclass(frozen=True)
+class Merged:
+    """The frames of terms share one dictionary."""
+
+    triples: pl.DataFrame
+    possible: pl.DataFrame
+    """Triples that a table's cells may mean. They are no facts, and are never negated."""
+    names: pl.DataFrame
     """The `name` behind each `term` that kgneg made."""
-    columns: list[tuple[str, str | None, str | None]] = field(default_factory=list)
-    """The name of each table column, and its property's name and term."""
+    columns: list[TableColumn]
+    background: pl.Series
+    """The terms of which the sources have only some facts. They are not entities."""
+    has_graph: bool
+    """False if all sources are plain tables."""
+
+
+@dataclass(frozen=True)
+class _Converted:
+    """Some sources, in terms."""
+
+    triples: list[pl.DataFrame]
+    names: pl.DataFrame = field(default_factory=_NO_NAMES.clone)
     possible: list[pl.DataFrame] = field(default_factory=list)
-    background: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
-    """The terms of which the store has only some facts. They are not entities."""
+    columns: list[TableColumn] = field(default_factory=list)
 
 
-def load(parts: Sequence[ParsedSource], minter: Minter, labels: bool = True) -> Loaded:
-    """A table's labels are its names. They can be left out of a store that nobody will ask."""
-    return _Loader(parts, minter, labels).loaded
+def merge(sources: Sequence[ParsedSource], minter: Minter, with_labels: bool = True) -> Merged:
+    """A table's labels are its names. They can be left out if no user's query will read them."""
+    base = next((source.wikibase for source in sources if source.wikibase), None)
+    has_graph = bool(base) or any(source.kind != "table" for source in sources)
+    # Polars empties a dictionary that no series uses, so this frame keeps it alive.
+    nothing = pl.DataFrame(dict.fromkeys(TRIPLE, "")).cast(new_term_type())
+    naming = _Naming(minter, base, joining.labelled(sources if base else []), nothing.dtypes[0])
 
+    converted = [_convert(s, naming) for s in sources if s.kind not in ("table", "labels")]
+    if tables := [Table(**source.frames) for source in sources if source.kind == "table"]:
+        converted.append(_tables(tables, naming, with_labels or has_graph))
+    names = pl.concat([_NO_NAMES, *(each.names for each in converted)])
+    names = names.unique("term") if len(converted) > 1 else names
+    labels = [_labels(s.frames["rows"], names, base) for s in sources if s.kind == "labels"]
 
-def whole_store(parts: Sequence[ParsedSource], minter: Minter) -> MemoryStore:
-    return load(parts, minter).store
-
-
-class _Loader:
-    def __init__(self, parts: Sequence[ParsedSource], minter: Minter, labels: bool) -> None:
-        self._parts, self._minter, self._store = parts, minter, MemoryStore()
-        self._store.prefixes |= prefixes_under(minter.base)
-        self._base = next((part.wikibase for part in parts if part.wikibase), None)
-        self._described: list[pl.Series] = []
-        has_graph = bool(self._base) or any(part.kind != "table" for part in parts)
-        self.loaded = Loaded(self._store, minter, has_graph)
-
-        for part in parts:
-            if part.kind == "triples":
-                self._add_facts(part.frames["rows"], {})
-            elif part.kind == "atomic":
-                self._add_commonsense(**part.frames)
-            elif part.kind in ("rdf", "excerpt"):
-                self._described.append(part.frames["rows"]["entity"].unique())
-                for rows in part.frames.values():
-                    self._store.add(rows, *map(pl.col, TRIPLE))
-        if tables := [Table(**part.frames) for part in parts if part.kind == "table"]:
-            self._add_tables(tables, labels or has_graph)
-        for part in parts:
-            if part.kind == "labels":
-                self._add_labels(part.frames["rows"])
-        if behind := [
-            part.frames["background"]["entity"] for part in parts if "background" in part.frames
-        ]:
-            terms = pl.concat(behind).unique()
-            self.loaded.background = terms.filter(
-                ~terms.is_in(pl.concat(self._described).implode())
-            )
-
-    def _add_tables(self, tables: list[Table], labels: bool) -> None:
-        with progress.step("Matching spellings"):
-            named = unify.unify(tables)
-        columns = pl.concat(table.columns for table in tables)
-        columns = columns.with_columns(pl.col("property").replace(named.properties))
-        mapping = dict(columns["property", "term"].drop_nulls().rows())
-        node, properties = self._add_facts(named.facts, mapping)
-        self.loaded.columns += [(h, name, properties.get(name)) for h, name, _ in columns.rows()]
-
-        made = self.loaded.names[-1]
-        if labels:
-            self._store.add(made, pl.col("term"), _LABEL, string_literal(pl.col("name")))
-        terms = pl.col("property").replace_strict(properties, return_dtype=pl.String)
-        self.loaded.possible.append(
-            named.possible.select(entity=node("entity"), property=terms, value=node("value"))
+    def together(frames: list[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(
+            [nothing.clear(), *(f.select(TRIPLE).cast(nothing.schema) for f in frames)]
         )
-        self._store.add(named.alternatives, node("value"), _MAY_MEAN, node("other"))
-        if self._base:
-            # A cell that says "writer" may well mean the KB's item with that label.
-            same = made.with_columns(key=fold(pl.col("name"))).join(
-                self._labelled, on="key", suffix="_kb"
-            )
-            same = same.filter(pl.col("term").str.starts_with(f"<{self._minter.base}entity/"))
-            for one, other in permutations(("term", "term_kb")):
-                self._store.add(same, pl.col(one), _MAY_MEAN, pl.col(other))
 
-    def _add_facts(
-        self, facts: pl.DataFrame, mapping: dict[str, str]
-    ) -> tuple[Callable[[str], pl.Expr], dict[str, str]]:
-        """Adds triples of names. Returns what makes a column's terms, and each property's term."""
-        nodes = pl.concat([facts["entity"].unique(), facts["value"].unique()]).unique()
-        properties = facts["property"].unique()
-        node, made_nodes = self._naming("entity", nodes, {})
-        if self._base:
-            direct = self._labelled.filter(pl.col("term").str.contains(wikibase.DIRECT))
-            by_label = dict(direct.unique("key", keep="none")["key", "term"].rows())
-            keys = zip(properties, folded(properties.to_list()), strict=True)
-            mapping = {name: by_label[key] for name, key in keys if key in by_label} | mapping
-            self._described.append(facts.select(node("entity").unique()).to_series())
-        property_, made_properties = self._naming("property", properties, mapping)
-        self._store.add(facts, node("entity"), property_("property"), node("value"))
-        self.loaded.names.append(pl.concat([made_nodes, made_properties]))
-        return node, dict(properties.to_frame().with_columns(term=property_("property")).rows())
+    facts = [frame for each in converted for frame in each.triples]
+    memory.require(sum(map(len, facts)))
+    background = [
+        source.frames["background"] for source in sources if "background" in source.frames
+    ]
+    behind = together(background)
+    described = together([each.triples[0] for each in converted] if background else [])["entity"]
+    return Merged(
+        together([*facts, *labels]),
+        together([frame for each in converted for frame in each.possible]),
+        names,
+        [column for each in converted for column in each.columns],
+        behind["entity"].filter(~behind["entity"].is_in(described.implode())).unique(),
+        has_graph,
+    )
 
-    def _add_commonsense(
-        self, rows: pl.DataFrame, generated: pl.DataFrame, layouts: pl.DataFrame
-    ) -> None:
-        names = pl.concat([layouts["entity"], rows["value"], generated["value"]]).unique()
-        node, store = self._minter.minting("entity", names), self._store
-        for triples, terms in ((rows, atomic.TERMS), (generated, atomic.GENERATED)):
-            store.add(triples, node("entity"), pl.col("property").replace(terms), node("value"))
-        store.add(layouts, node("entity"), pl.lit(atomic.LAYOUT), string_literal(pl.col("layout")))
-        made = names.to_frame("name").with_columns(term=node("name"))
-        store.add(made, pl.col("term"), _LABEL, string_literal(pl.col("name")) + "@ja")
-        relations = pl.DataFrame({"name": list(atomic.TERMS), "term": list(atomic.TERMS.values())})
-        self.loaded.names += [made, relations]
-        with (resources.folder("ontologies") / "atomic.ttl").open("rb") as ontology:
-            store.load(ontology, ox.RdfFormat.TURTLE, self._minter.base)
 
-    def _naming(
+def whole_store(sources: Sequence[ParsedSource], minter: Minter) -> MemoryStore:
+    return MemoryStore.whole([merge(sources, minter).triples], prefixes_under(minter.base))
+
+
+@dataclass(frozen=True)
+class _Naming:
+    """How names become terms."""
+
+    minter: Minter
+    wikibase: str | None
+    wikibase_labels: pl.DataFrame
+    term_type: pl.DataType
+
+    def terms(
         self, folder: Literal["entity", "property"], names: pl.Series, mapping: dict[str, str]
-    ) -> tuple[Callable[[str], pl.Expr], pl.DataFrame]:
-        """What makes a column's terms, and the `name` behind each `term` that is not a KB's."""
-        mint, frame = self._minter.minting(folder, names), names.to_frame("name")
-        if not self._base:
-            return mint, frame.with_columns(term=mint("name"))
-        own = joining.terms_of(names, self._base, are_properties=folder == "property")
-        frame = frame.with_columns(
-            own=pl.col("name").replace_strict(mapping, default=own, return_dtype=pl.String)
+    ) -> pl.DataFrame:
+        """Each distinct `name`, its `term`, and whether that `is_made` by kgneg."""
+        frame = pl.DataFrame({"name": names, "term": self.minter.terms(folder, names)})
+        if not self.wikibase:
+            return frame.with_columns(is_made=True)
+        own = joining.terms_of(names, self.wikibase, are_properties=folder == "property")
+        known = pl.col("name").replace_strict(mapping, default=own, return_dtype=pl.String)
+        return frame.with_columns(term=pl.coalesce(known, "term"), is_made=known.is_null())
+
+    def convert(self, frames: list[pl.DataFrame], mapping: dict[str, str]) -> _Converted:
+        """Triples of names as terms. The names of the later frames are among the first's."""
+        name_type = new_term_type()
+        frames = [frame.select(TRIPLE).cast(name_type) for frame in frames]
+        entity, property_, value = (column.unique() for column in frames[0])
+        node = pl.concat([entity, value]).unique()
+        if self.wikibase:
+            direct = self.wikibase_labels.filter(pl.col("term").str.contains(wikibase.DIRECT))
+            by_label = dict(direct.unique("key", keep="none")["key", "term"].rows())
+            keys = zip(property_, folded(property_.to_list()), strict=True)
+            mapping = {name: by_label[key] for name, key in keys if key in by_label} | mapping
+        nodes = self.terms("entity", node.cast(pl.String), {})
+        properties = self.terms("property", property_.cast(pl.String), mapping)
+
+        to_node = _Recoding(node, nodes["term"].cast(self.term_type))
+        to_property = _Recoding(property_, properties["term"].cast(self.term_type))
+        triples = [
+            pl.DataFrame([to_node(e), to_property(p), to_node(v)])
+            for e, p, v in (frame.get_columns() for frame in frames)
+        ]
+        columns = [TableColumn(name, name, own) for name, own in properties["name", "term"].rows()]
+        made = pl.concat([nodes, properties]).filter("is_made").drop("is_made")
+        return _Converted(triples, made, columns=columns)
+
+
+class _Recoding:
+    """Replaces each categorical name by the term beside it, by its integer code."""
+
+    def __init__(self, names: pl.Series, terms: pl.Series) -> None:
+        codes = names.to_physical().to_numpy()
+        self._terms, self._place = terms, np.zeros(codes.max(initial=0) + 1, dtype=np.uint32)
+        self._place[codes] = np.arange(len(codes))
+
+    def __call__(self, names: pl.Series) -> pl.Series:
+        return self._terms.gather(self._place[names.to_physical().to_numpy()]).alias(names.name)
+
+
+def _convert(source: ParsedSource, naming: _Naming) -> _Converted:
+    frames = source.frames
+    if source.kind == "atomic":
+        return _commonsense(naming.minter, **frames)
+    if source.kind == "triples":
+        found = naming.convert([frames["rows"]], {})
+        return _Converted(found.triples, found.names)
+    return _Converted([frames[name] for name in ("rows", "background") if name in frames])
+
+
+def _tables(tables: list[Table], naming: _Naming, with_labels: bool) -> _Converted:
+    with progress.step("Matching spellings"):
+        named = unify.unify(tables)
+    headers = pl.concat(table.columns for table in tables)
+    headers = headers.with_columns(pl.col("property").replace(named.properties))
+    mapping = dict(headers["property", "term"].drop_nulls().rows())
+    no_values = named.no_values.with_columns(entity="value")
+    found = naming.convert([named.facts, named.possible, no_values], mapping)
+    facts, possible, no_values = found.triples
+    # A column with no value has no fact, and still has a term.
+    every = naming.terms("property", headers["property"].drop_nulls(), mapping)
+    terms = dict(every["name", "term"].rows()) | {c.property: c.term for c in found.columns}
+    columns = [TableColumn(header, name, terms.get(name)) for header, name, _ in headers.rows()]
+
+    triples = [facts, _triples(no_values, "property", _NO_VALUE, pl.col("value"))]
+    if with_labels:
+        triples.append(_triples(found.names, "term", _LABEL, string_literal(pl.col("name"))))
+    if not named.alternatives.is_empty():
+        ends = [naming.terms("entity", c, {})["term"].alias(c.name) for c in named.alternatives]
+        triples.append(_triples(pl.DataFrame(ends), "value", _MAY_MEAN, pl.col("other")))
+    if naming.wikibase:
+        # A cell that says "writer" may well mean the KB's item with that label.
+        same = (
+            found.names.filter(pl.col("term").str.starts_with(f"<{naming.minter.base}entity/"))
+            .with_columns(key=fold(pl.col("name")))
+            .join(naming.wikibase_labels, on="key", suffix="_kb")
         )
-        terms = frame.select(pl.coalesce("own", mint("name"))).to_series()
-        made = frame.filter(pl.col("own").is_null()).select("name", term=mint("name"))
-        return lambda column: pl.col(column).replace_strict(
-            names, terms, return_dtype=pl.String
-        ), made
+        ways = permutations(("term", "term_kb"))
+        triples += [_triples(same, one, _MAY_MEAN, pl.col(other)) for one, other in ways]
+    return _Converted(triples, found.names, [possible], columns)
 
-    def _add_labels(self, labels: pl.DataFrame) -> None:
-        known = [labels.join(names, on="name") for names in self.loaded.names]
-        for are_properties in (False, True) if self._base else ():
-            own = joining.terms_of(labels["name"], str(self._base), are_properties)
-            known.append(labels.with_columns(term=own).drop_nulls())
-        for rows in known:
-            self._store.add(rows, pl.col("term"), _LABEL, string_literal(pl.col("label")))
 
-    @cached_property
-    def _labelled(self) -> pl.DataFrame:
-        return joining.labelled(self._parts)
+def _commonsense(
+    minter: Minter, rows: pl.DataFrame, generated: pl.DataFrame, layouts: pl.DataFrame
+) -> _Converted:
+    names = pl.concat([layouts["entity"], rows["value"], generated["value"]]).unique()
+    node = minter.minting("entity", names)
+    made = names.to_frame("name").with_columns(term=node("name"))
+    triples = [
+        frame.select(
+            entity=node("entity"), property=pl.col("property").replace(terms), value=node("value")
+        )
+        for frame, terms in ((rows, atomic.TERMS), (generated, atomic.GENERATED))
+    ]
+    layouts = layouts.with_columns(entity=node("entity"))
+    triples.append(_triples(layouts, "entity", atomic.LAYOUT, string_literal(pl.col("layout"))))
+    triples.append(_triples(made, "term", _LABEL, string_literal(pl.col("name")) + "@ja"))
+    ontology = ox.parse(path=resources.folder("ontologies") / "atomic.ttl", base_iri=minter.base)
+    written = [tuple(map(str, quad.triple)) for quad in ontology]
+    triples.append(pl.DataFrame(written, TRIPLE, orient="row"))
+    relations = pl.DataFrame({"name": list(atomic.TERMS), "term": list(atomic.TERMS.values())})
+    return _Converted(triples, pl.concat([made, relations]))
+
+
+def _labels(labels: pl.DataFrame, names: pl.DataFrame, base: str | None) -> pl.DataFrame:
+    known = [labels.join(names, on="name")]
+    for are_properties in (False, True) if base else ():
+        own = joining.terms_of(labels["name"], str(base), are_properties)
+        known.append(labels.with_columns(term=own).drop_nulls())
+    return _triples(pl.concat(known), "term", _LABEL, string_literal(pl.col("label")))
+
+
+def _triples(rows: pl.DataFrame, subject: str, predicate: str, value: pl.Expr) -> pl.DataFrame:
+    return rows.select(entity=subject, property=pl.lit(predicate), value=value)

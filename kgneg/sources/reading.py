@@ -20,7 +20,8 @@ from kgneg.sources.settings import SourceSettings
 from kgneg.sources.wikibase import dumps, rdf_dump
 from kgneg.sources.wikibase.wanted import Wanted
 from kgneg.sources.wikibase.where import Where
-from kgneg.store.folder import State
+from kgneg.store.folder import State, is_store
+from kgneg.store.inputs import source_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +39,8 @@ class Reading:
     languages: list[str]
     notes: list[str] = field(default_factory=list)
     prefixes: dict[str, str] = field(default_factory=dict)
-    other_files: list[Origin] = field(default_factory=list)
-    """Files that were read and hold no facts, such as a mapping."""
+    other_files: list[Path] = field(default_factory=list)
+    """Files that hold no facts of the run, and must not be overwritten, such as a mapping."""
     selected: list[str] | None = None
     """The terms that an endpoint gave for the focus's query."""
     has_everyone: bool = True
@@ -56,7 +57,7 @@ class Reading:
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may overwrite."""
-        return [origin.path for origin in (*self.origins, *self.other_files) if origin.path]
+        return [*(origin.path for origin in self.origins if origin.path), *self.other_files]
 
 
 def read(
@@ -94,7 +95,10 @@ def read(
                 dump_files.append((file, form))
             else:
                 parsed += files.read_file(file, form, settings, base)
-    reading = Reading(parsed, base_iri, languages, prefixes=prefixes)
+    stored_files = [
+        file for each in given if isinstance(each, State) for file in source_files(each)
+    ]
+    reading = Reading(parsed, base_iri, languages, prefixes=prefixes, other_files=stored_files)
 
     # Dumps and endpoints come last, since a table says which of their entities are needed.
     if (urls := list(filter(_is_url, given))) or dump_files:
@@ -104,6 +108,13 @@ def read(
     reading = _with_labels(_joined(reading, settings), settings)
     notes = [note for source in reading.sources for note in source.notes]
     return replace(reading, notes=[*notes, *reading.notes])
+
+
+def is_one_source(source: Any) -> bool:
+    """False for a folder that is no store, data set or commonsense graph."""
+    if not _is_folder(source):
+        return True
+    return bool(is_store(folder := Path(source)) or splits.files(folder) or atomic.file_in(folder))
 
 
 def _is_dump(file: Input, form: str) -> bool:
@@ -180,7 +191,7 @@ def _joined(reading: Reading, settings: SourceSettings) -> Reading:
     if settings.mapping:
         file = Input.at(settings.mapping)
         sources = joining.mapped(sources, joining.read_mapping(file, settings.encoding, base))
-        other_files = [*other_files, file.origin()]
+        other_files = [*other_files, *listed(file.path)]
     sources = [replace(s, wikibase=base) if s.kind in ("table", "triples") else s for s in sources]
     return replace(reading, sources=sources, other_files=other_files)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import pyoxigraph as ox
 
+from kgneg import parallel
 from kgneg.errors import QueryError, StoreError
 from kgneg.graph.namespaces import prefixes_under
 from kgneg.store.folder import State
@@ -23,6 +24,7 @@ _TEXT_OR_BRACKET = re.compile(
     r'''"""(?:[^\\]|\\.)*?"""|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|<[^<>"{}\s]*+>|\#.*|\\.'''
     r"|([][(){}])"
 )
+_FROM = re.compile(r"(?<![\w?$:@.-])FROM(?![\w.-]*:)", re.IGNORECASE)
 _UPDATE = re.compile(r"\b(?:INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD)\s", re.IGNORECASE)
 
 
@@ -43,16 +45,23 @@ class Database:
             graphs: list[Any] = [[ox.NamedNode(iri) for iri in iris] for iris in (default, named)]
         except ValueError as error:
             raise QueryError(f"A graph's name is not an IRI: {error}.") from None
+        if not any(graphs):
+            union = [ox.DefaultGraph(), *map(ox.NamedNode, self.state.manifest.default_graphs)]
+            graphs = [None if _names_its_dataset(text) else union, None]
         try:
             return self.store.query(
                 text,
                 base_iri=self.state.manifest.base_iri,
                 prefixes=self.prefixes,
-                default_graph=graphs[0] if any(graphs) else None,
-                named_graphs=graphs[1] if any(graphs) else None,
+                default_graph=graphs[0],
+                named_graphs=graphs[1],
             )
         except SyntaxError as error:
             raise syntax_error(text, error) from None
+
+
+def _names_its_dataset(text: str) -> bool:
+    return bool(_FROM.search(text) and _FROM.search(_TEXT_OR_BRACKET.sub(" ", text)))
 
 
 def refuse_deep_nesting(text: str) -> None:
@@ -84,18 +93,9 @@ def syntax_error(text: str, error: SyntaxError) -> QueryError:
 
 
 def on_a_deep_stack(work: Callable[[], Result]) -> Future[Result]:
-    """Starts a thread for queries. Oxigraph recurses on every UNION, and ignores signals."""
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            # A traceback would carry a query's answer to another thread, which Oxigraph forbids.
-            error.__context__ = error.__cause__ = None
-            outcome.set_exception(error.with_traceback(None))
-
+    """Starts a thread for queries. Oxigraph recurses on every UNION."""
     usual = threading.stack_size(_STACK_BYTES)
-    threading.Thread(target=run, daemon=True).start()
-    threading.stack_size(usual)
-    return outcome
+    try:
+        return parallel.in_background(work)
+    finally:
+        threading.stack_size(usual)

@@ -96,7 +96,9 @@ class Draft:
         shutil.copytree(self.before.path / name, self.path / name, copy_function=_link_or_copy)
 
     def commit(self, described: Manifest) -> None:
-        described = replace(described, state=self.path.name, written_by=__version__)
+        described = replace(
+            described, state=self.path.name, written_by=__version__, format=manifest.FORMAT
+        )
         (self.path / _PIN).touch()
         (self.path / manifest.FILE).write_text(described.to_json(), "utf-8")
         for path in (*self.path.rglob("*"), self.path, self.path.parent):

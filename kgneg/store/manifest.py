@@ -8,7 +8,8 @@ from kgneg.errors import StoreError
 from kgneg.graph.provenance import Run
 from kgneg.version import __version__
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks `default_graphs`: its database has every triple in the default graph too."""
 FILE = "kgneg-store.json"
 
 
@@ -45,6 +46,9 @@ class Manifest:
     languages: list[str] = field(default_factory=list)
     """For labels, as last given."""
     written_by: str = __version__
+    default_graphs: list[str] = field(default_factory=list)
+    """The IRIs of the named graphs that a query sees as part of the default graph."""
+    format: int = FORMAT
 
     def is_outdated(self, stored: StoredRun) -> bool:
         """Whether a source has changed since the run."""
@@ -54,14 +58,14 @@ class Manifest:
     def to_json(self) -> str:
         runs = [{"sources": each.sources} | each.run.to_dict() for each in self.runs]
         sources = list(map(asdict, self.sources))
-        whole = {"format": FORMAT} | vars(self) | {"sources": sources, "runs": runs}
+        whole = vars(self) | {"sources": sources, "runs": runs}
         return json.dumps(whole, indent=1)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         try:
             found = json.loads((folder / FILE).read_bytes())
-            if (version := found.pop("format")) > FORMAT:
+            if (version := found["format"]) > FORMAT:
                 raise StoreError(
                     f"{folder} has format {version}, and this kgneg reads up to {FORMAT}. "
                     "Upgrade kgneg."

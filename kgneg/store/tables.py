@@ -99,9 +99,12 @@ class Tables:
 
     def default_graph(self) -> list[Block]:
         """The named graphs as one, where nothing stands twice and each thing has one name."""
-        names = self.found.terms.filter(pl.col("term").str.contains("^<[^<]"))
         return [
             of_triples(self.facts),
-            description.labels(names, "neg:label"),
+            self.labels(),
             *description.unlabelled(self.current.merged()),
         ]
+
+    def labels(self) -> Block:
+        names = self.found.terms.filter(pl.col("term").str.contains("^<[^<]"))
+        return description.labels(names, "neg:label")

@@ -32,7 +32,7 @@ class Groups:
     def by_all_properties(cls, memberships: Memberships, nodes: int) -> "Groups":
         """A group for each combination of one value from every property."""
         width, names = len(memberships.groups), memberships.properties
-        entities, group, values = combinations(memberships.rows, len(names), nodes, width)
+        entities, group, values = _combinations(memberships.rows, len(names), nodes, width)
         shown = [memberships.groups.shown.gather(value) for value in values]
         return cls._of(entities, group, shown, names, nodes)
 
@@ -59,7 +59,7 @@ class Groups:
     ) -> "Groups":
         count = int(group.max(initial=-1)) + 1
         every = Sets.of(group, entities, count, nodes)
-        kept = largest_first(every.sizes)
+        kept = arrays.order(-every.sizes)[: np.count_nonzero(every.sizes > 1)]
         number, member = every.expand(kept)
         of_entity = Sets.of(member, number, nodes, len(kept))
         return cls(of_entity, every.sizes[kept], [v.gather(kept) for v in values], properties)
@@ -80,12 +80,7 @@ class Groups:
         ).to_series()
 
 
-def largest_first(sizes: Ints) -> Ints:
-    """The groups of two or more."""
-    return arrays.order(-sizes)[: np.count_nonzero(sizes > 1)]
-
-
-def combinations(
+def _combinations(
     rows: Triples, properties: int, nodes: int, width: int
 ) -> tuple[Ints, Ints, list[Ints]]:
     """Entities beside their groups, and each property's value in each group, in order."""

@@ -11,7 +11,7 @@ from kgneg.errors import UsageError
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Floats, Ints
 from kgneg.graph.facts import Memberships
-from kgneg.options import ReadOptions
+from kgneg.inference.peers.settings import PeerSettings
 from kgneg.text import dates, numbers, spelling
 
 _SECONDS_A_YEAR = 365.2425 * 86_400
@@ -30,10 +30,10 @@ class Scale:
     """Each node's index in `entities`, on the longest of its lines, or -1."""
 
     @classmethod
-    def of(cls, memberships: Memberships, nodes: int, options: ReadOptions) -> "Scale":
+    def of(cls, memberships: Memberships, nodes: int, settings: PeerSettings) -> "Scale":
         names, rows = [name or "group" for name in memberships.properties], memberships.rows
         texts = spelling.folded(memberships.groups.table["name"].to_list())
-        position = _positions(texts, names[0], options)[rows.value]
+        position = _positions(texts, names[0], settings)[rows.value]
         rows, position = rows[~np.isnan(position)], position[~np.isnan(position)]
         in_order = np.lexsort((rows.entity, position, rows.property))
         keys = (rows.property * nodes + rows.entity)[in_order]
@@ -61,10 +61,10 @@ class Scale:
         return words + pl.Series(self.names).gather(self.line[self.place[entities]])
 
 
-def _positions(texts: list[str], name: str, options: ReadOptions) -> Floats:
+def _positions(texts: list[str], name: str, settings: PeerSettings) -> Floats:
     """Dates become years, so that they mix with bare years. Other text has no position."""
-    mark = options.get("decimal_mark") or numbers.decimal_mark(texts)
-    order = options.get("date_order") or dates.day_month_order(texts)
+    mark = settings.decimal_mark or numbers.decimal_mark(texts)
+    order = settings.date_order or dates.day_month_order(texts)
     positions = np.full(len(texts), np.nan)
     for at, text in enumerate(texts):
         if number := numbers.read(text, mark):

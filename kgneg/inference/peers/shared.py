@@ -13,10 +13,10 @@ import polars as pl
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Ints, Sets
+from kgneg.inference.peers.bitsets import ANYONE
 from kgneg.inference.peers.counts import Counts
 from kgneg.inference.peers.groups import Groups
 from kgneg.inference.peers.peering import EVERYONE, MIN_GROUP, Candidates, Peering, Roster
-from kgneg.inference.peers.pieces import ANYONE, Count, Members, blocks_of
 from kgneg.inference.peers.unions import Unions
 
 _Best: TypeAlias = tuple[Ints, Ints, Ints, Bools]
@@ -24,23 +24,11 @@ _Best: TypeAlias = tuple[Ints, Ints, Ints, Bools]
 
 
 class SharedValue(Peering):
-    def __init__(
-        self,
-        entities: Ints,
-        held: Sets,
-        groups: Groups,
-        elsewhere: tuple[Counts, Count] | None = None,
-    ) -> None:
-        """`elsewhere` does the counting where the peers are not all at hand."""
+    def __init__(self, entities: Ints, held: Sets, groups: Groups) -> None:
         super().__init__(entities, held)
-        block_of = blocks_of(groups.sizes)
-        self._groups, self._unions = groups, Unions(groups.of_entity, block_of)
-        self._counts, self._count = elsewhere or (
-            Counts.of(groups.members, held),
-            Members(groups.of_entity, groups.members, held, block_of).count,
-        )
-        self._has_members, every = elsewhere is None, np.arange(len(self._unions))
-        self._sizes = self._unions.count(every, np.full_like(every, ANYONE), self._count)
+        self._groups, self._unions = groups, Unions(groups, held)
+        self._counts, every = Counts.of(groups.members, held), np.arange(len(self._unions))
+        self._sizes = self._unions.count(every, np.full_like(every, ANYONE))
 
     def batch_order(self, entities: Ints) -> Ints:
         return entities[arrays.order(self._unions.of_entity[entities])]
@@ -52,14 +40,14 @@ class SharedValue(Peering):
         own = self.have_groups(entity)
         group = np.where(own, self._unions.of_entity[entity], EVERYONE)
         support, peers = self.holders[statement], np.full(len(entity), self.population)
-        support[own] = self._unions.count(group[own], statement[own], self._count)
+        support[own] = self._unions.count(group[own], statement[own])
         peers[own] = self._sizes[group[own]]
         return Candidates(entity, statement, support, peers, group)
 
     def _propose(self, entities: Ints, depth: int) -> tuple[Candidates, Bools]:
         # For an entity in thousands of groups, their lists are longer than all its peers' facts.
         lists = self._unions.groups.sizes[self._unions.of_entity[entities]] * depth
-        vast = (lists > len(self.held.items)) & self._has_members
+        vast = lists > len(self.held.items)
         if not vast.any():
             return self._propose_by(self._best, entities, depth)
         best = [self._propose_by(self._best, entities[~vast], depth)]
@@ -87,10 +75,10 @@ class SharedValue(Peering):
 
     def _best(self, unions: Ints, depth: int) -> _Best:
         groups, width = self._unions.groups, self.held.width
-        owner, statement, support, to_beat = bounds(groups, unions, self._counts, depth, width)
+        owner, statement, support, to_beat = _bounds(groups, unions, self._counts, depth, width)
         overlap = groups.sizes[unions][owner] > 1
         asked = unions[owner[overlap]], statement[overlap]
-        support[overlap] = self._unions.count(*asked, self._count)
+        support[overlap] = self._unions.count(*asked)
         certain = np.flatnonzero(_score(support, statement, width) > to_beat[owner])
         best = certain[arrays.order(owner[certain], -support[certain], statement[certain])]
         return owner[best], statement[best], support[best], to_beat >= width
@@ -116,7 +104,7 @@ class SharedValue(Peering):
         return self._groups.describe(*self._unions.groups.expand(groups))
 
 
-def bounds(
+def _bounds(
     groups_in: Sets, unions: Ints, counts: Counts, depth: int, width: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """Each union's highest bounds as (place, statement, bound), and the most that others score."""

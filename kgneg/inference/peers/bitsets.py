@@ -1,11 +1,11 @@
-"""Exact counts within pieces of groups, with bit sets.
+"""Exact counts within set differences of groups, with bit sets.
 
-A piece is the members of some groups that are in none of some larger ones. It lies within one
-block, so its bit set needs a bit for that block's members only. A block is one large group, or
-small ones that share a set of bit positions.
+A difference is the members of some groups that are in none of some larger ones. It lies within
+one block, so its bit set needs a bit for that block's members only. A block is one large group,
+or several small ones.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints, Sets
 
 ANYONE = -1
-"""In place of a statement: every member of a piece counts."""
+"""In place of a statement: every member of a difference counts."""
 Bits: TypeAlias = NDArray[np.uint64]
 _MEMBERS_A_BLOCK = 2048
 _WORDS_IN_CACHE = 1 << 15
@@ -29,7 +29,7 @@ def blocks_of(sizes: Ints) -> Ints:
 
 
 @dataclass(frozen=True)
-class Pieces:
+class Differences:
     """Each is a run of `groups`. Those in its `block` add members, and earlier ones take them."""
 
     groups: Ints
@@ -39,19 +39,6 @@ class Pieces:
     """In order."""
 
 
-Count: TypeAlias = Callable[[Pieces, Ints, Ints], Ints]
-"""How many members of each piece hold the statement beside it. The pairs are in order."""
-
-
-def packed(piece: Ints, statement: Ints, width: int) -> Ints:
-    """One key for each pair, in their order. Statements are below `width`, or `ANYONE`."""
-    return piece * (width + 1) + statement - ANYONE
-
-
-def unpacked(keys: Ints, width: int) -> tuple[Ints, Ints]:
-    return keys // (width + 1), keys % (width + 1) + ANYONE
-
-
 @dataclass(frozen=True)
 class Members:
     groups_of: Sets
@@ -59,29 +46,32 @@ class Members:
     held: Sets
     block_of: Ints
 
-    def count(self, pieces: Pieces, piece: Ints, statement: Ints) -> Ints:
-        new = arrays.firsts(piece)
-        starts, row = np.append(np.flatnonzero(new), len(piece)), np.cumsum(new) - 1
-        counts = np.empty(len(piece), dtype=np.int64)
-        for universe, run, bits in self._bit_sets(pieces, piece[new]):
+    def count(self, differences: Differences, difference: Ints, statement: Ints) -> Ints:
+        """How many members of each difference hold the statement beside it. Pairs are sorted."""
+        new = arrays.firsts(difference)
+        starts, row = np.append(np.flatnonzero(new), len(difference)), np.cumsum(new) - 1
+        counts = np.empty(len(difference), dtype=np.int64)
+        for universe, run, bits in self._bit_sets(differences, difference[new]):
             pairs = slice(starts[run.start], starts[run.stop])
             wanted, column = arrays.number(statement[pairs])
             holders = _holders(universe, self.held, wanted)
             counts[pairs] = _overlaps(bits, row[pairs] - run.start, holders, column)
         return counts
 
-    def _bit_sets(self, pieces: Pieces, chosen: Ints) -> Iterator[tuple[Ints, slice, Bits]]:
-        """For runs of the chosen pieces: the entities that have bits, and each piece's bit set."""
-        blocks, members = pieces.block[chosen], self.of_group
+    def _bit_sets(
+        self, differences: Differences, chosen: Ints
+    ) -> Iterator[tuple[Ints, slice, Bits]]:
+        """For runs of the chosen differences: the entities that have bits, and each difference's bit set."""
+        blocks, members = differences.block[chosen], self.of_group
         cuts = np.flatnonzero(arrays.firsts(blocks))
         for start, stop in zip(cuts, [*cuts[1:], len(chosen)], strict=False):
             first, after = np.searchsorted(self.block_of, (blocks[start], blocks[start] + 1))
             universe = arrays.distinct(members.items[members.starts[first] : members.starts[after]])
-            begin = pieces.begin[chosen[start:stop]]
-            lengths = pieces.end[chosen[start:stop]] - begin
+            begin = differences.begin[chosen[start:stop]]
+            lengths = differences.end[chosen[start:stop]] - begin
             for batch in arrays.batches(lengths * (len(universe) // 64 + 1), _WORDS_AT_ONCE):
                 owners, index = arrays.spans(begin[batch], lengths[batch])
-                groups, row = arrays.number(pieces.groups[index])
+                groups, row = arrays.number(differences.groups[index])
                 rows = _holders(universe, self.groups_of, groups)[row]
                 is_earlier = (groups < first)[row, None]
                 heads = np.flatnonzero(arrays.firsts(owners))

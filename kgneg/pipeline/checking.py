@@ -1,0 +1,53 @@
+"""Merges a store's sources, and marks the negations and gaps that they make true."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kgneg.graph.arrays import Bools
+from kgneg.graph.implication import Implications
+from kgneg.graph.namespaces import term
+from kgneg.inference.contradiction import contradicted
+from kgneg.parallel import Threads
+from kgneg.pipeline import querying
+from kgneg.pipeline.querying import Queried
+from kgneg.pipeline.settings import UserQueries
+from kgneg.sources.reading import Reading
+from kgneg.store.tables import Tables
+
+_LABEL = term("rdfs:label")
+
+
+def with_facts(tables: Tables, reading: Reading, sure_run: str | None) -> Tables:
+    """The tables with the facts of these sources. `sure_run` has just read all of them."""
+    queried = querying.query(reading, UserQueries(), Threads(), statements="facts")
+    facts, terms = queried.glossary.spelled_out(queried.stated)
+    named = terms.published().join(queried.glossary.labels, on="term", how="anti")
+    labels = named.select(entity="term", property=pl.lit(_LABEL), value="literal").drop_nulls()
+    facts = pl.concat([facts, labels]).sort(pl.all())  # the stores give triples in no fixed order
+    known = pl.concat([terms.published(), tables.found.terms])
+    known = known.unique("term", keep="first", maintain_order=True)
+
+    negations, gaps = tables.found.negations, tables.gaps
+    claims = pl.concat([negations, gaps], how="diagonal")
+    is_true, is_open = np.zeros(claims.height, dtype=bool), claims["run"].ne_missing(sure_run)
+    if is_open.any():
+        is_true[is_open] = _are_true(claims.filter(is_open), known, queried)
+    negations = negations.with_columns(is_true=is_true[: negations.height])
+    found = replace(tables.found, negations=negations, terms=known)
+    return Tables(facts, found, gaps.with_columns(is_true=is_true[negations.height :]))
+
+
+def _are_true(claims: pl.DataFrame, terms: pl.DataFrame, queried: Queried) -> Bools:
+    triples = queried.stated
+    second_steps = claims.select(property=pl.coalesce("condition", "property"), value="value")
+    properties = [*claims["property"].unique(), *claims["condition"].drop_nulls().unique()]
+    wanted = pl.concat([second_steps.drop_nulls(), triples["property", "value"].cast(pl.String)])
+    implications = Implications(triples, queried.rules, queried.triples_with, properties)
+    implied = implications.holders(wanted.unique())
+    # A label does not describe a value, as conditional negations understand that.
+    unclaimed = {_LABEL, term("neg:mayMean"), term("neg:noValue")} - set(properties)
+    stated = triples.filter(~pl.col("property").is_in(list(unclaimed)))
+    facts = querying.with_conventions(replace(queried, stated=stated), implied)
+    return contradicted(facts, claims, terms)

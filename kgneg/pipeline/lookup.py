@@ -1,0 +1,99 @@
+"""Finds what the names in a user's options mean: properties, classes and entities."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kgneg.errors import QueryError, UsageError
+from kgneg.graph import arrays, namespaces, wikibase
+from kgneg.graph.arrays import Ints
+from kgneg.graph.facts import Facts
+from kgneg.graph.queries import Query
+from kgneg.options import Column
+from kgneg.pipeline.querying import Queried
+from kgneg.pipeline.settings import Settings
+from kgneg.sources.loading import TableColumn
+from kgneg.sources.reading import Reading
+from kgneg.sources.table import columns
+from kgneg.text.spelling import fold
+
+_IS_A = ["type", "class", "instance of", "is a", "isa", "p31"]
+_SUBCLASS_OF = [namespaces.term("rdfs:subClassOf"), wikibase.direct(wikibase.WIKIDATA, "P279")]
+
+
+@dataclass(frozen=True)
+class NamedProperty:
+    term: str
+    tag: str
+    """For file names: a column's number, or the end of a property's IRI."""
+    value: str | None = None
+    """With PROPERTY=VALUE, the only value that counts."""
+
+
+def properties(wanted: Column, queried: Queried) -> list[NamedProperty]:
+    """A table's columns come first, and then a graph's properties."""
+    if queried.merged.columns:
+        try:
+            return _columns(wanted, queried.merged.columns)
+        except UsageError:
+            if not queried.merged.has_graph:
+                raise
+    known = queried.glossary.terms(queried.graph.properties)
+    term = known.table["term"][known.one("property", str(wanted))]
+    return [NamedProperty(term, re.findall(r"[\w-]+", term)[-1][:60])]
+
+
+def property_numbers(wanted: list[NamedProperty], facts: Facts) -> Ints:
+    return np.flatnonzero(facts.properties.table["term"].is_in([each.term for each in wanted]))
+
+
+def _columns(wanted: Column, known: list[TableColumn]) -> list[NamedProperty]:
+    headers, names, terms = map(list, zip(*known, strict=True))
+    merged = [name for name in dict.fromkeys(names) if name and name not in headers]
+    found = []
+    for number in columns.find_all(wanted, headers + merged):
+        name = names[number] if number < len(headers) else merged[number - len(headers)]
+        if name is None:
+            raise UsageError(
+                f"Column {headers[number]!r} names the entities or is ignored. "
+                "Choose another. To compare with everyone, peer by -1."
+            )
+        found.append(NamedProperty(terms[first := names.index(name)], str(first)))
+    return list(dict.fromkeys(found))
+
+
+def instances(name: str, queried: Queried, facts: Facts) -> Ints:
+    """The entities of a class, or of its subclasses."""
+    says_is_a = (
+        (pl.col("term") == namespaces.term("rdf:type"))
+        | pl.col("term").str.ends_with("/P31>")
+        | fold(pl.coalesce("label", "name")).str.replace_all("_", " ").is_in(_IS_A)
+    )
+    is_a = facts.properties.table.with_row_index("number").filter(says_is_a)
+    typed, links = facts.stated + facts.implied, is_a["term"].to_list()
+    classes = arrays.distinct(typed.value[np.isin(typed.property, is_a["number"].to_numpy())])
+    term = facts.nodes.table["term"][facts.nodes.one("class", name, classes, None)]
+    query = Query.named("instances").bind("class", [term]).bind("isA", links)
+    answer = (
+        queried.graph.with_properties([*links, *_SUBCLASS_OF]).whole().select(query, ("entity",))
+    )
+    return np.intersect1d(facts.nodes.numbers(answer["entity"]), facts.entities)
+
+
+def entities(settings: Settings, reading: Reading, queried: Queried, facts: Facts) -> Ints:
+    """The entities to describe, in order of name."""
+    names, select = settings.scope.entities, settings.queries.selection
+    if not names and not select:
+        return facts.entities
+    chosen = facts.nodes.each("entity", pl.Series(names, dtype=pl.String), facts.entities)
+    if select:
+        if reading.selected is not None:
+            selected = np.flatnonzero(facts.nodes.table["term"].is_in(reading.selected))
+        else:
+            selected = facts.nodes.numbers(queried.ask_whole(select, ("entity",))["entity"])
+        if not len(described := np.intersect1d(selected, facts.entities)):
+            raise QueryError(f"{select.name} selects no entity with facts. Check its IRIs.")
+        chosen = np.append(chosen, described)
+    return arrays.distinct(chosen)

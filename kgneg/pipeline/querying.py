@@ -1,0 +1,117 @@
+"""Asks the graph for its candidates, labels and rules, and numbers the facts in the answers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from kgneg.errors import QueryError, some
+from kgneg.graph import atomic
+from kgneg.graph.facts import Facts
+from kgneg.graph.implication import Implications
+from kgneg.graph.memory import TRIPLE, MemoryStore
+from kgneg.graph.namespaces import prefixes_under
+from kgneg.graph.partitions import PartitionedGraph
+from kgneg.graph.queries import Query
+from kgneg.graph.terms import Glossary
+from kgneg.parallel import Executor
+from kgneg.pipeline.settings import UserQueries
+from kgneg.sources.loading import Merged, merge
+from kgneg.sources.reading import Reading
+from kgneg.text.layout import counted
+
+
+@dataclass(frozen=True)
+class Queried:
+    """A run's graph, and the answers that every run needs."""
+
+    graph: PartitionedGraph
+    merged: Merged
+    whole: MemoryStore | None
+    """One store with everything, if the user has a query. That may join across partitions."""
+    glossary: Glossary
+    stated: pl.DataFrame
+    rules: pl.DataFrame
+    """With `stated`, the answers to candidates.rq and implied.rq."""
+    asked: list[Query]
+
+    def triples_with(self, properties: list[str]) -> pl.DataFrame:
+        query = Query.named("facts").bind("property", properties)
+        return self.graph.with_properties(properties).select(query, TRIPLE)
+
+    def ask_whole(self, query: Query, variables: tuple[str, ...]) -> pl.DataFrame:
+        assert self.whole is not None
+        return self.whole.select(query, variables)
+
+
+def query(
+    reading: Reading, own: UserQueries, executor: Executor, statements: str = "candidates"
+) -> Queried:
+    """`statements` names the query that gives the stated facts."""
+    merged = merge(reading.sources, reading.minter, with_labels=bool(own))
+    graph = PartitionedGraph.of(
+        merged.triples, prefixes_under(reading.minter.base) | reading.prefixes, executor
+    )
+    stated, implied, labels = map(Query.named, (statements, "implied", "labels"))
+    asked: dict[Query, tuple[str, ...]] = {stated: TRIPLE}
+    if merged.has_graph:  # a table has no labels but its names, and no rules
+        asked |= {implied: TRIPLE, labels: ("term", "label")}
+    elif "<https://w3id.org/kgneg/ns#mayMean>" in graph.properties:
+        asked |= {implied: TRIPLE}
+    answers = graph.select_all(asked)
+
+    quads = [source.frames["quads"] for source in reading.sources if "quads" in source.frames]
+    return Queried(
+        graph,
+        replace(merged, triples=graph.triples),  # so that the unsorted copy is freed
+        graph.whole(*quads) if own else None,
+        Glossary.of(merged.names, answers.get(labels), graph.prefixes, reading.languages),
+        answers[stated],
+        answers.get(implied, graph.triples.clear()),
+        list(asked),
+    )
+
+
+def number(queried: Queried, own_candidates: Query | None) -> tuple[Facts, list[str]]:
+    """The stated facts and what follows from them, as integer arrays. The last result is notes."""
+    stated, chosen = queried.stated, None
+    if own_candidates:
+        chosen = queried.ask_whole(own_candidates, TRIPLE)
+        if chosen.is_empty():
+            raise QueryError(f"{own_candidates.name} selects nothing. Check its IRIs.")
+    further = [] if chosen is None else list(chosen["property"].unique())
+    implications = Implications(stated, queried.rules, queried.triples_with, further)
+    implied = implications.holders(stated if chosen is None else pl.concat([stated, chosen]))
+    facts = with_conventions(queried, implied, chosen)
+
+    if len(background := queried.merged.background):
+        is_behind = facts.nodes.table["term"].is_in(background.cast(pl.String).implode()).to_numpy()
+        facts = replace(facts, entities=facts.entities[~is_behind[facts.entities]])
+        count = int(np.count_nonzero(facts.is_entity[facts.stated.entity]))
+    else:
+        count = len(facts.stated)
+    entities = counted(len(facts.entities), "entity", "entities")
+    notes = [f"Read {counted(count, 'fact')} about {entities}."]
+
+    if queried.merged.has_graph and not own_candidates and len(unique := facts.identifiers()):
+        names = some(facts.properties.shown.gather(unique).to_list())
+        notes.append(f"Left out {names}, where each value is one entity's own text.")
+        facts = facts.keeping(
+            *(~np.isin(t.property, unique) for t in (facts.stated, facts.counted))
+        )
+    return facts, notes
+
+
+def with_conventions(
+    queried: Queried, implied: pl.DataFrame, chosen: pl.DataFrame | None = None
+) -> Facts:
+    """Numbers the answers, with what the kind of source adds: a cell's other readings, and so on."""
+    conventions = queried.graph.about_properties().select(
+        Query.named("conventions"), ("property", "no?")
+    )
+    paraphrased = atomic.paraphrased(queried.glossary, queried.stated)
+    implied = pl.concat([implied, queried.merged.possible, paraphrased])
+    no_values = conventions.drop_nulls().rename({"no": "value"})
+    facts = Facts.of(queried.glossary, queried.stated, implied, chosen, no_values=no_values)
+    best_rank = facts.properties.numbers(conventions.filter(pl.col("no").is_null())["property"])
+    return replace(facts, best_rank_only=tuple(best_rank[best_rank >= 0].tolist()))

@@ -1,0 +1,100 @@
+"""A run's options, checked and sorted by the step that uses them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kgneg import checks
+from kgneg.graph.queries import Query
+from kgneg.inference.peers.settings import PeerSettings
+from kgneg.options import File, InferOptions, Kind, LinkEvidence, listed, settings_from
+from kgneg.sources.parsed import Focus
+from kgneg.sources.settings import SourceSettings
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a run describes."""
+
+    kinds: tuple[Kind, ...] = ("grounded",)
+    entities: tuple[str, ...] = ()
+    entity_class: str | None = None
+    properties: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class UserQueries:
+    peers: Query | None = None
+    candidates: Query | None = None
+    selection: Query | None = None
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+@dataclass(frozen=True)
+class ConfidenceSettings:
+    completeness: float | None = None
+    link_model: LinkEvidence | None = None
+
+
+@dataclass(frozen=True)
+class RankSettings:
+    k: int
+    min_confidence: float
+    drop_trivial: bool = False
+
+    def __post_init__(self) -> None:
+        checks.count("-k", self.k)
+        checks.probability("--min-confidence", self.min_confidence)
+
+
+@dataclass(frozen=True)
+class Settings:
+    sources: SourceSettings
+    scope: Scope
+    queries: UserQueries
+    peers: PeerSettings
+    confidence: ConfidenceSettings
+    given: Mapping[str, Any]
+    """The options that were set, for the run's provenance."""
+
+    @classmethod
+    def of(
+        cls,
+        options: InferOptions,
+        kind: Kind | Sequence[Kind] = "grounded",
+        entities: str | Sequence[str] | None = None,
+        select: File | None = None,
+        properties: str | Sequence[str] | None = None,
+    ) -> "Settings":
+        """Reads a user's query files now, so that a mistyped name does not cost a long load."""
+        given = checks.options(options)
+        scope = Scope(
+            tuple(checks.kinds(kind)),
+            tuple(map(str, listed(entities))),
+            given.get("entity_class"),
+            tuple(map(str, listed(properties))),
+        )
+        files = {"peers": given.get("peers_query"), "candidates": given.get("candidates_query")}
+        files["selection"] = select
+        queries = {role: Query.given(file, role) for role, file in files.items() if file}
+        return cls(
+            SourceSettings.of(given),
+            scope,
+            UserQueries(**queries),
+            settings_from(PeerSettings, given),
+            settings_from(ConfidenceSettings, given),
+            given,
+        )
+
+    @property
+    def focus(self) -> Focus:
+        return Focus(
+            self.scope.entities,
+            self.queries.selection,
+            self.peers.peer_by,
+            self.peers.peer_mode,
+            describes_values="conditional" in self.scope.kinds,
+            needs_everyone=bool(self.queries.peers or self.queries.candidates),
+        )
