@@ -9,6 +9,16 @@ _PLAIN_FORMS = (
     | dict.fromkeys("“”", '"')
     | dict.fromkeys("‐–—−", "-")
 )
+UNTIDY = "[^ -~]|  |, | ,|^ | $"
+"""Part of every text that `tidy` changes: a quick filter."""
+
+_ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0652\ufe0f]"
+_BASE_LETTERS = dict(zip("øłđðıħØŁĐ´`", "olddihOLD''", strict=True)) | {"æ": "ae", "œ": "oe"}
+_JOINERS = r"""[-\s._'"]"""
+_FOOTNOTE = (
+    r"\[(?:[0-9]{1,3}|[a-z]|(?:[Nn]ote|nb?) ?[0-9]+|[a-z]+ needed)\]|"
+    r"(?:[*†‡]+|⁽?[⁰¹²³⁴-⁹ᵃᵇᶜᵈ]+⁾?)[. ]*$"
+)
 
 
 def tidy(text: pl.Expr) -> pl.Expr:
@@ -30,6 +40,33 @@ def fold(text: pl.Expr) -> pl.Expr:
     return caseless(tidy(text))
 
 
+def loose(text: pl.Expr, keep_case: bool = False) -> pl.Expr:
+    """A key without accents, dots, hyphens or spaces, for names that are probably the same.
+
+    Marks between digits count, and so does a last hyphen.
+
+    >>> names = pl.Series(["U.S.A.", "The Côte-d’Or", "1.5", "A-"])
+    >>> pl.select(loose(pl.lit(names))).to_series().to_list()
+    ['usa', 'cotedor', '1.5', 'a-']
+    """
+    return (
+        (text if keep_case else caseless(text))
+        .str.normalize("NFKD")
+        .str.replace_all(rf"{_ACCENTS}|^\s+|^[Tt]he ", "")
+        .str.replace_many(_PLAIN_FORMS | _BASE_LETTERS)
+        .str.replace_all(r"(\p{L}{3})[,:/]", "$1")
+        .str.replace_all(rf"{_JOINERS}+(\p{{L}})|(\p{{L}}){_JOINERS}+\b|[\s.'\"]+$", "$1$2")
+        .str.replace_all(r"[-\s]+", "-")
+    )
+
+
+def without_footnotes(text: pl.Expr) -> pl.Expr:
+    """Drops marks such as [1], † and ¹. The grade A* and the unit km² are left as they are."""
+    bare = text.str.replace_all(_FOOTNOTE, "")
+    is_part = text.str.contains(r"^\p{Lu}\*$|\b[ck]?m[²³]$") | (bare == "")
+    return pl.when(is_part).then(text).otherwise(bare)
+
+
 def folded(names: list[str]) -> list[str]:
     """
     >>> folded(["Straße", " STRASSE", "O’Neil  Jr"])
@@ -43,8 +80,13 @@ def commonest(spellings: pl.DataFrame, text: str, *keys: str) -> pl.Series:
 
     `spellings` has a `count` column, and may list a spelling more than once.
     """
-    uses = pl.col("count").sum().over(*keys, text)
-    best = pl.when(pl.col("uses") == pl.col("uses").max().over(keys)).then(pl.col(text))
-    if spellings.n_unique(keys) == spellings.height:
-        return spellings[text]
-    return spellings.with_columns(uses=uses).select(best.min().over(keys)).to_series()
+    has_rivals = spellings.select(keys).is_duplicated()
+    rivals = spellings.filter(has_rivals)
+    best = (
+        rivals.group_by(*keys, text)
+        .agg(pl.col("count").sum())
+        .sort("count", text, descending=[True, False])
+        .unique(keys, keep="first")
+    )
+    chosen = rivals.select(keys).join(best, on=keys, how="left", maintain_order="left")[text]
+    return spellings[text].clone().scatter(has_rivals.arg_true(), chosen)

@@ -1,4 +1,9 @@
 """Tables as people really have them.
 
-delimited, workbook, frames -> grid -> layout -> missing, lists, meanings -> reader -> unify
+From a file to cells: delimited, workbook, database, records, results or frames -> grid -> header,
+layout. An edge table goes on to `edges`.
+
+From cells to one table's values: reader, with missing, lists and meanings.
+
+From tables to facts: unify, with booleans, and with possible for what else a cell may mean.
 """

@@ -1,11 +1,18 @@
-"""Looking up a column by its name or number."""
+"""Columns by name or number, and the names that mean one property."""
 
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
 from kgneg.errors import unknown
 from kgneg.options import Column, listed
-from kgneg.text.spelling import folded
+from kgneg.text.spelling import commonest, folded, loose
+
+_NUMBERING = (
+    r"\b\d{1,2}(?:st|nd|rd|th)?\b|\b(?:I{1,3}|IV|V|[A-D])$|\(s\)|"
+    r"(?i:\b(?:first|second|third|primary|secondary|tertiary|one|two|three)\b)"
+)
 
 
 def find(wanted: Column, names: Sequence[str]) -> list[int]:
@@ -39,14 +46,41 @@ def find_all(wanted: Column | Sequence[Column] | None, names: Sequence[str]) -> 
     return found
 
 
-def numbered_families(names: Sequence[str]) -> dict[str, list[str]]:
-    """Columns that differ only in a trailing digit, which may be one property.
+def one_spelling(properties: list[pl.Series]) -> dict[str, str]:
+    """The spelling chosen for each of several tables' properties.
 
-    >>> numbered_families(["Type1", "Type2", "HP", "2020", "2021"])
+    >>> one_spelling([pl.Series(["Main skill"]), pl.Series(["main_skill"])])
+    {'Main skill': 'Main skill', 'main_skill': 'Main skill'}
+    """
+    names = pl.concat(properties).drop_nulls().to_frame("name")
+    names = names.with_columns(count=1, key=loose(pl.col("name")))
+    return dict(zip(names["name"], commonest(names, "name", "key"), strict=True))
+
+
+def families(names: list[str]) -> dict[str, str]:
+    """A key for each name, shared by those that differ only in a number or a plural.
+
+    >>> families(["Type1", "Second type", "Types", "actor_2_name", "Q1", "pop 2020"]).values()
+    dict_values(['type', 'type', 'type', 'actorname', 'q1', 'pop2020'])
+    """
+    name = pl.lit(pl.Series(names, dtype=pl.String))
+    words = name.str.replace_all(r"(\p{Ll})(\p{Lu})|(\p{L})(\d)|_", "$1$3 $2$4")
+    stem = loose(words.str.replace_all(_NUMBERING, " ").str.strip_chars(" -.#:")).str.strip_suffix(
+        "s"
+    )
+    is_word = stem.str.contains(r"\p{L}{2}|[\p{L}--\p{Latin}]")
+    keys = pl.select(pl.when(is_word).then(stem).otherwise(loose(name))).to_series()
+    return dict(zip(names, keys, strict=True))
+
+
+def numbered(names: Sequence[str]) -> dict[str, list[str]]:
+    """The names that differ only in a last digit, under the rest of the name.
+
+    >>> numbered(["Type1", "Type2", "HP", "2020", "2021"])
     {'Type': ['Type1', 'Type2']}
     """
-    families: dict[str, list[str]] = {}
+    found: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         if match := re.fullmatch(r"(\D{2,}?)[ _.-]?\d", name):
-            families.setdefault(match[1], []).append(name)
-    return {stem: family for stem, family in families.items() if len(family) > 1}
+            found.setdefault(match[1], []).append(name)
+    return {stem: family for stem, family in found.items() if len(family) > 1}

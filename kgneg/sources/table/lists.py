@@ -1,22 +1,35 @@
 """Whether a column's cells are lists, and where their items end."""
 
+import json
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean as mean
 
 import polars as pl
 
-from kgneg.text import dates, numbers
+from kgneg.text import dates, numbers, quantities
 
-SEPARATORS = ("|", ";", "\n", ",")
+_SEPARATORS = "|;\n、，；｜،؛•"
+_FURTHER_SEPARATORS = ["/", "\\", "+", "&", " and ", " - ", " – ", ": ", "·", "・", "／"]
+"""These also stand within names, so they separate only where the pieces are values too."""
+_BULLET = r"(?:[-*+•‣▪◦●–]|[0-9]{1,2}[.)]) +"
+
+# A list as a program writes it: ['a', 'b'], {a,b}, ("a", "b") or c("a", "b").
+_QUOTED = r"""u?'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ELEMENT = rf"""{_QUOTED}|[^\s,;'"\[\]{{}}][^,;"\[\]{{}}]*"""
+_ELEMENTS = rf"\s*(?:(?:(?:{_ELEMENT})\s*[,;]\s*)*(?:{_ELEMENT})?|(?:(?:{_QUOTED})\s*)+)\s*"
+_ARRAY = rf"""^(?:\[{_ELEMENTS}\]|\{{{_ELEMENTS}\}}|c?\((?:\s*(?:{_QUOTED})\s*,?)+\))$"""
 
 # Commas inside these are part of one value.
-_DATE = (
+WORDED_DATE = (
     rf"\b(?:{dates.WEEKDAY}, *)?(?:{dates.MONTH} +[0-9]{{1,2}}{dates.ORDINAL}|"
     rf"[0-9]{{1,2}}{dates.ORDINAL} +{dates.MONTH}),? *[0-9]{{4}}\b"
 )
 _BRACKETED = r"\([^(),]*,[^()]*\)"
 _NAME_SUFFIX = r", +(?:jr|sr|inc|ltd|llc)\b"
+_LAST_COMMA = ", (?:and|&) "
 _THOUSANDS = r"\b[1-9][0-9]{0,2}(?:,[0-9]{3})+\b"
 
 _PLACE_CODE = re.compile(r"[A-Z]\.?[A-Z]\.?(?: \d{5})?")
@@ -33,17 +46,20 @@ class Splitting:
     """Whether the items are numbers, so that a comma between digits separates them."""
     doubt: str | None = None
     """A cell that could be read the other way."""
-    surely_whole: bool = False
+    arrays: bool = False
+    """Whether a cell in brackets is a list."""
     also: str | None = None
     """A second separator, in a column that mixes two."""
 
     def splits(self, cell: str) -> bool:
+        if self.arrays:
+            return True
         if self.separator == ",":
             return len(_items(cell, self)) > 1
         return self.separator is not None and self.separator in cell
 
 
-def choose(cells: list[str], delimiter: str | None) -> Splitting:
+def choose(cells: list[str], delimiter: str | None, separator: str | None = None) -> Splitting:
     """Decides from a sample of a column's distinct cells.
 
     >>> choose(["poet, painter", "painter"], ",").separator
@@ -51,7 +67,24 @@ def choose(cells: list[str], delimiter: str | None) -> Splitting:
     >>> choose(["Boston, MA", "Paris"], ",").separator, choose(["3,5", "12,25"], ";").separator
     (None, None)
     """
-    for mark in SEPARATORS[:-1]:
+    if separator:
+        return Splitting(separator)
+    if not (bracketed := [cell for cell in cells if cell[-1] in "]})"]):
+        return _by_marks(cells, delimiter)
+    arrays = set(
+        pl.Series(bracketed).to_frame("cell").filter(pl.col("cell").str.contains(_ARRAY))["cell"]
+    )
+    if 2 * len(arrays) > len(cells) or any(re.search("[,'\"]", cell) for cell in arrays):
+        others = [cell for cell in cells if cell not in arrays]
+        return replace(_by_marks(others, delimiter), arrays=True)
+    return _by_marks(cells, delimiter)
+
+
+def _by_marks(cells: list[str], delimiter: str | None) -> Splitting:
+    lines = [line for cell in cells if "\n" in cell for line in cell.split("\n")]
+    if 2 * sum(bool(re.match(_BULLET, line.strip())) for line in lines) > len(lines):
+        return Splitting("\n")
+    for mark in _SEPARATORS:
         lists = [cell.split(mark) for cell in cells if mark in cell]
         if not lists:
             continue
@@ -83,7 +116,7 @@ def _for_numbers(cells: list[str], delimiter: str | None) -> Splitting:
     if {"."} in marks and {","} in marks:  # no one way of writing numbers fits them all
         return Splitting(",", numeric=True, doubt=cells[0])
     could_be_pairs = {","} in marks and delimiter != ";"
-    return Splitting(None, doubt=cells[0]) if could_be_pairs else Splitting(None, surely_whole=True)
+    return Splitting(None, doubt=cells[0] if could_be_pairs else None)
 
 
 def _for_text(cells: list[list[str]]) -> Splitting:
@@ -117,38 +150,107 @@ def _items_recur(lists: list[list[str]], others: list[list[str]]) -> bool:
     leading = {
         item.strip().casefold() for items in (*lists, *others) for item in items[:-1] or items
     }
-    last = [item for items in lists if (item := items[-1].strip().casefold())]
+    last = [item for items in lists if (item := items[-1].strip().casefold().removeprefix("and "))]
     return bool(last) and mean(item in leading for item in last) >= 0.25
 
 
-def split(spellings: pl.DataFrame, splittings: dict[int, Splitting]) -> pl.DataFrame:
-    """Gives each item of each `column`'s `text` a row of its own."""
-    separators = {column: way.separator for column, way in splittings.items()}
-    separator = pl.col("column").replace_strict(separators, return_dtype=pl.String)
-    text = pl.col("text")
+def split(blocks: Iterable[pl.DataFrame], splittings: dict[int, Splitting]) -> pl.DataFrame:
+    """From blocks of each `column`'s `text` and its `rows`, the same for each distinct item."""
+    alike: dict[Splitting, list[int]] = {Splitting(None): []}
     for column, way in splittings.items():
-        if way.also:
-            evened = pl.when(column=column).then(text.str.replace_all(way.also, ", ", literal=True))
-            spellings = spellings.with_columns(text=evened.otherwise(text))
-    marked = spellings.with_columns(
-        items=pl.when(separator.is_null()).then(pl.concat_list(text)).otherwise(text.str.split(separator)),
-        delicate=separator.eq_missing(",") & text.str.contains(_DELICATE),
-    )  # fmt: skip
-    delicate = marked.filter("delicate")
-    items = [_items(cell, splittings[c]) for c, cell in delicate["column", "text"].iter_rows()]
-    careful = delicate.with_columns(items=pl.Series(items, dtype=pl.List(pl.String)))
-    return (
-        pl.concat([marked.filter(~pl.col("delicate")), careful])
-        .explode("items")
-        .with_columns(text=pl.col("items").str.strip_chars())
-        .filter(text != "")
-        .drop("items", "delicate")
+        alike.setdefault(replace(way, doubt=None), []).append(column)
+    items = pl.concat(
+        _merged(_taken_apart(block.filter(pl.col("column").is_in(columns)), way))
+        for block in blocks
+        for way, columns in alike.items()
+    )
+    # Trimmed only now, when few texts are left.
+    text = pl.col("text").str.strip_chars()
+    lines = [column for column, way in splittings.items() if way.separator == "\n"]
+    unbulleted = text.str.replace(f"^{_BULLET}", "")
+    text = pl.when(pl.col("column").is_in(lines)).then(unbulleted).otherwise(text)
+    return _merged(items.with_columns(text=text).filter(pl.col("text") != "")).sort(
+        "column", "text"
     )
 
 
-_DELICATE = rf"(?i), *[0-9]|\b{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}"
+def split_further(items: pl.DataFrame, columns: list[int]) -> tuple[pl.DataFrame, set[int]]:
+    """Divides US/UK where most such pieces are values too. Also returns the columns changed."""
+    text, is_known = pl.col("text"), pl.col("is_known")
+    name = pl.struct("column", text.str.to_lowercase()).hash()
+    changed: set[int] = set()
+    may_be_list = pl.col("column").is_in(columns) & text.str.contains_any(_FURTHER_SEPARATORS)
+    for mark in _FURTHER_SEPARATORS if items.select(may_be_list.any()).item() else ():
+        numbered = items.with_row_index("at")
+        pieces = (
+            numbered.filter(pl.col("column").is_in(columns), text.str.contains(mark, literal=True))
+            .filter(text.str.contains(r"\p{L}"), ~text.str.contains("://", literal=True))
+            .with_columns(text.str.split(mark))
+            .explode("text")
+            .with_columns(text.str.strip_chars())
+            .filter((text != "").all().over("at"))
+        )
+        if pieces.is_empty():
+            continue
+        known = items.filter(pl.col("column").is_in(pieces["column"].unique().implode()))
+        pieces = pieces.with_columns(is_known=name.is_in(known.select(name).to_series().implode()))
+        # One "Serbia and Montenegro" does not make a column of lists.
+        is_plain = (is_known.mean() >= 0.6) & (pl.col("at").n_unique() > (mark == " and "))
+        pieces = pieces.filter(is_plain.over("column"), is_known.any().over("at"))
+        changed.update(pieces["column"].unique())
+        items = pl.concat(
+            [numbered.join(pieces, on="at", how="anti"), pieces.drop("is_known")]
+        ).drop("at")
+    return items, changed
+
+
+def _merged(items: pl.DataFrame) -> pl.DataFrame:
+    return items.group_by("column", "text").agg(pl.col("rows").explode())
+
+
+def _taken_apart(cells: pl.DataFrame, way: Splitting) -> pl.DataFrame:
+    text = pl.col("text")
+    if way.arrays:
+        is_array = text.str.contains(_ARRAY)
+        others = _taken_apart(cells.filter(~is_array), replace(way, arrays=False))
+        return pl.concat([_elements(cells.filter(is_array)), others])
+    if way.separator is None:
+        return cells
+    if way.also:
+        cells = cells.with_columns(text.str.replace_all(way.also, ", ", literal=True))
+    if way.separator != ",":
+        return cells.with_columns(text.str.split(way.separator)).explode("text")
+    is_delicate = cells["text"].str.contains(_DELICATE)
+    delicate, simple = cells.filter(is_delicate), cells.filter(~is_delicate)
+    items = pl.Series([_items(cell, way) for cell in delicate["text"]], dtype=pl.List(pl.String))
+    lists = [simple.with_columns(text.str.split(",")), delicate.with_columns(text=items)]
+    return pl.concat(lists).explode("text")
+
+
+def _elements(arrays: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col("text")
+    inside = text.str.replace_all(r"^c?.|.$", "")
+    elements = arrays.with_columns(inside.str.extract_all(_ELEMENT)).explode("text")
+    elements = _merged(
+        elements.filter(~text.str.strip_chars().is_in(["NULL", "null", "None", "nan"]))
+    )
+    return elements.with_columns(text=pl.Series(map(_unquoted, elements["text"]), dtype=pl.String))
+
+
+def _unquoted(element: str) -> str:
+    if not re.fullmatch(_QUOTED, element):
+        return element
+    inside = element.removeprefix("u")[1:-1].replace("\\'", "'")
+    with suppress(ValueError):  # an escape that JSON lacks
+        return str(json.loads(f'"{inside}"')).encode().decode()
+    return inside
+
+
+_DELICATE = rf"(?i), *[0-9]|\b{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}|{_LAST_COMMA}"
 """Part of every cell in which a comma may not separate: a quick filter."""
-_ITEM = re.compile(rf"(?:{_DATE}|{_BRACKETED}|{_NAME_SUFFIX}|{_THOUSANDS}|[^,])+", re.IGNORECASE)
+_ITEM = re.compile(
+    rf"(?:{WORDED_DATE}|{_BRACKETED}|{_NAME_SUFFIX}|{_THOUSANDS}|[^,])+", re.IGNORECASE
+)
 
 
 def _items(cell: str, way: Splitting) -> list[str]:
@@ -156,8 +258,8 @@ def _items(cell: str, way: Splitting) -> list[str]:
     >>> _items("March 3, 2020,Top 1,000,Ann Lee, Jr.,tea (green, black)", Splitting(","))
     ['March 3, 2020', 'Top 1,000', 'Ann Lee, Jr.', 'tea (green, black)']
     """
-    if way.numeric or not re.search(_DELICATE, cell):
+    if way.numeric or "," not in cell or not re.search(_DELICATE, cell):
         return cell.split(",")
-    if numbers.readings(cell) or dates.readings(re.sub(", +", ",", cell)):
+    if quantities.keys(cell.lower())[0] or dates.readings(re.sub(", +", ",", cell)):
         return [cell]
-    return _ITEM.findall(cell)
+    return _ITEM.findall(re.sub(_LAST_COMMA, ", ", cell))

@@ -1,4 +1,4 @@
-"""Gives each value a key that all its spellings share, and says what else it might mean."""
+"""Gives each value a key that all its spellings share."""
 
 from dataclasses import dataclass
 
@@ -20,22 +20,22 @@ class _Conventions:
     date_order: DateOrder | None
 
 
-def plain(text: pl.Expr, keep_case: bool) -> pl.Expr:
+def _plain(text: pl.Expr, keep_case: bool) -> pl.Expr:
     """The key of a value that is no number or date. A full stop after a word does not count."""
     tidied = spelling.tidy(text).str.replace(r"(\p{L})\.$", "$1")
     return tidied if keep_case else spelling.caseless(tidied)
 
 
 def add_keys(
-    values: pl.DataFrame, settings: TableSettings, names: list[str], notes: list[str]
-) -> pl.DataFrame:
-    """To each `column`'s `text`, adds its `key` and the `readings` of an ambiguous one."""
-    key = plain(pl.col("text"), bool(settings.keep_case))
+    values: pl.DataFrame, settings: TableSettings, names: list[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """Each `column`'s `text` with its `key`, and notes."""
+    key = _plain(pl.col("text"), settings.keep_case)
     distinct = values.select("column", "text").unique().with_columns(key=key)
 
     typed = distinct.filter(may_be_typed(pl.col("key")))
     to_parse = typed.filter(~pl.col("key").str.contains(_CANONICAL)).sort("column", "text")
-    parsed = []
+    parsed, notes = [], []
     for (column,), part in to_parse.group_by("column", maintain_order=True):
         texts = part["key"].to_list()
         decimals = typed.filter(pl.col("key").str.contains("[.,]"), column=column)["key"]
@@ -50,28 +50,21 @@ def add_keys(
                 "swapped, so it is not matched with other spellings (--date-order)."
             )
 
-    schema = {"parsed": pl.String(), "readings": pl.List(pl.String)}
-    meanings = to_parse.drop("key").hstack(pl.DataFrame(parsed, schema, orient="row"))
+    meanings = to_parse.drop("key").with_columns(parsed=pl.Series(parsed, dtype=pl.String))
     keys = distinct.join(meanings, on=["column", "text"], how="left")
     keys = keys.with_columns(key=pl.coalesce("parsed", "key")).drop("parsed")
-    return values.join(keys, on=["column", "text"])
+    return values.join(keys, on=["column", "text"], maintain_order="left"), notes
 
 
 def _spread(texts: pl.Series) -> list[str]:
     return texts.sort().gather_every(1 + len(texts) // _SAMPLE).to_list()
 
 
-def _meaning(text: str, conventions: _Conventions) -> tuple[str, list[str] | None]:
+def _meaning(text: str, conventions: _Conventions) -> str:
     if moments := dates.readings(text, conventions.date_order):
-        days = list(map(dates.key, moments))
-        return "|".join(days), days if len(days) > 1 else None
-    if number := numbers.read(text, conventions.decimal_mark):
-        if number.padded:
-            return text, [str(number)]
-        others = {} if conventions.decimal_mark else numbers.readings(text)
-        possible = sorted({str(other) for other in others.values()})
-        return str(number), possible if len(possible) > 1 else None
-    return text, None
+        return "|".join(map(dates.key, moments))
+    number = numbers.read(text, conventions.decimal_mark)
+    return str(number) if number and not number.padded else text
 
 
 def _swappable(texts: list[str]) -> str | None:

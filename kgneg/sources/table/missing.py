@@ -1,5 +1,7 @@
 """Which cells only say that there is no value."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from kgneg.errors import some
@@ -10,27 +12,20 @@ EXACT_MARKS = ["NaN", "nan", "NaT", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAM
 _LONGEST_MARK = 8
 
 
-def may_matter(given: list[str] | None) -> pl.Expr:
-    """The texts that `found` must see. Of the others, a sample will do."""
-    text = pl.col("text")
-    telling = [*EXACT_MARKS, "-", "+", "NA", "YES", *(mark.strip() for mark in given or ())]
-    short = pl.when(text.str.len_bytes() <= _LONGEST_MARK).then(text)
-    return text.is_in(telling) | caseless(short).is_in(MARKS).fill_null(False)
-
-
 def found(
-    spellings: pl.DataFrame, marks: list[str] | None, names: list[str], notes: list[str]
-) -> pl.DataFrame:
-    """The marks in a frame of each `column`'s distinct `text`, with its `count`."""
+    texts: pl.DataFrame, marks: Sequence[str] | None, names: list[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """Each `column`'s `text` that is a mark, and notes. `texts` also has the `rows` of each."""
     text = pl.col("text")
     if marks is not None:
-        return spellings.filter(text.is_in([mark.strip() for mark in marks]))
+        given = texts.filter(text.is_in([mark.strip() for mark in marks]))
+        return given["column", "text"].unique(), []
 
-    short = spellings.filter(text.str.len_bytes() <= _LONGEST_MARK)
+    short = texts["column", "text"].filter(text.str.len_bytes() <= _LONGEST_MARK).unique()
     signed = pl.col("column").is_in(short.filter(text == "+")["column"].implode())
     is_mark = caseless(text).is_in(MARKS) | text.is_in(EXACT_MARKS) | ((text == "-") & ~signed)
-    codes = _columns_where_na_is_a_code(spellings)
-    if codes:
+    notes = []
+    if codes := _columns_where_na_is_a_code(texts, short.filter(text="NA")["column"]):
         notes.append(
             f"Ambiguous: NA is read as a code in {some([names[c] for c in codes])}. "
             "If it means no value, add --missing NA."
@@ -38,14 +33,16 @@ def found(
     used = short.filter(is_mark | ((text == "NA") & ~pl.col("column").is_in(codes)))
     if not used.is_empty():
         notes.append(f"Read as no value: {some(sorted(set(used['text'])))} (--missing).")
-    return used
+    return used, notes
 
 
-def _columns_where_na_is_a_code(spellings: pl.DataFrame) -> list[int]:
+def _columns_where_na_is_a_code(texts: pl.DataFrame, with_na: pl.Series) -> list[int]:
     """NA is Namibia or North America among other codes, unless the table uses it for gaps."""
     is_na, text = pl.col("text") == "NA", pl.col("text")
     columns = (
-        spellings.filter(pl.col("column").is_in(spellings.filter(is_na)["column"].implode()))
+        texts.filter(pl.col("column").is_in(with_na.implode()))
+        .group_by("column", "text")
+        .agg(count=pl.col("rows").list.len().sum())
         .group_by("column")
         .agg(
             uses=pl.col("count").filter(is_na).sum(),

@@ -1,108 +1,199 @@
-"""Joins tables into one set of facts, in which each thing has one spelling."""
+"""Joins tables into one set of facts, in which each thing has one spelling.
+
+1. Choose one name for each property, entity and value.
+2. Give each yes/no property one yes and one no (`booleans`).
+3. Find what else each cell may mean (`possible`).
+
+The work is done on distinct texts. A fact is two numbers until it is named at the end.
+"""
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from kgneg.sources.table.lists import SEPARATORS
-from kgneg.sources.table.meanings import plain
+from kgneg.sources.table import booleans, columns, possible
 from kgneg.sources.table.reader import Table
-from kgneg.text.spelling import commonest, fold, tidy
+from kgneg.text.spelling import UNTIDY, commonest, loose, tidy
+
+_WORDS_IN_PROSE = 9
+_ID_PADDING = r"^(?:wd:|https?://(?:www\.)?wikidata\.org/(?:entity|wiki)/)|^0+\B|\.0+$"
 
 
 @dataclass(frozen=True)
 class NamedFacts:
     facts: pl.DataFrame
-    """`entity`, `property` and `value` names, with each entity's together."""
+    """Distinct triples of `entity`, `property` and `value` names."""
     alternatives: pl.DataFrame
-    """A `value`, and an `other` that it may mean or include."""
     possible: pl.DataFrame
     """Further triples of the same names that a cell may mean. They are never negated."""
     no_values: pl.DataFrame
-    """Each `property` of yes and no, beside the `value` that means no."""
+    """Each `property` of yes and no, beside the `value` that means no. Its other value is yes."""
     properties: dict[str, str]
     """The spelling chosen for each column's name."""
+    prose: list[str]
+    """The properties whose values are sentences."""
 
 
 def unify(tables: list[Table]) -> NamedFacts:
-    entities = pl.concat(
-        table.entities.with_columns(table=number) for number, table in enumerate(tables)
+    keep_case = all(table.values["keep_case"].all() for table in tables)
+    properties = columns.one_spelling([table.columns["property"] for table in tables])
+    names, cells = _cells(tables, keep_case)
+    spellings = pl.concat(
+        table.values.select("property", "text", "key", "count", table=number)
+        for number, table in enumerate(tables)
+    ).with_columns(pl.col("property").replace(properties), spelling=_row_numbers())
+    rows = pl.Series([table.entities.height for table in tables])
+    spellings = spellings.with_columns(answer=booleans.answers(spellings, rows))
+    prose = _prose(spellings)
+    spellings, statements = _statements(spellings)
+
+    stated = cells.select("entity", statement=pl.lit(spellings["statement"]).gather("spelling"))
+    facts, unsure = _settled(_distinct(stated), statements)
+    spellings = spellings.with_columns(is_prose=pl.col("property").is_in(prose))
+    meant = possible.values(spellings, cells, keep_case)
+    in_several = statements.filter(pl.col("value").is_duplicated())["statement", "value"]
+    meant = pl.concat([meant, facts.join(in_several, on="statement")["entity", "value"]])
+    meant = meant.join(
+        statements.filter(pl.col("answer").is_null())["value", "statement"], on="value"
     )
-    values = pl.concat(
-        table.values.with_columns(table=number) for number, table in enumerate(tables)
+    maybe = _distinct(pl.concat([meant.drop("value"), unsure]), without=facts)
+
+    named = statements.select("property", value="name")
+    named = named.cast({each.name: pl.Enum(each.unique(maintain_order=True)) for each in named})
+    entities = _as_enum(names).to_frame("entity")
+    facts, maybe = (
+        entities[each["entity"]].hstack(named[each["statement"]]).cast(pl.String)
+        for each in (facts, maybe)
     )
-    properties = one_spelling([table.columns for table in tables])
-    values = with_value(values.with_columns(pl.col("property").replace(properties)))
-    entities = entities.with_columns(entity=entity_names(entities["entity"]))
-    facts = facts_of(entities, values)["entity", "property", "value"]
-    return NamedFacts(
-        facts, alternatives(values), facts.clear(), facts.clear().drop("entity"), properties
+    no_values = statements.filter(answer="no").select("property", value="name")
+    alternatives = pl.DataFrame(schema={"value": pl.String, "other": pl.String})
+    return NamedFacts(facts, alternatives, maybe, no_values, properties, prose)
+
+
+def _cells(tables: list[Table], keep_case: bool) -> tuple[pl.Series, pl.DataFrame]:
+    """The entities' names, and the numbers of each cell's `entity` and `spelling`."""
+    typed = pl.concat(t.entities.with_columns(table=number) for number, t in enumerate(tables))
+    chosen = _entity_names(typed, keep_case) if len(tables) > 1 else _tidied(typed["entity"])
+    names = chosen.unique(maintain_order=True)
+    numbers = (
+        chosen.cast(pl.Enum(names)).to_physical() if len(names) < len(chosen) else _row_numbers()
     )
+    typed = typed.with_columns(entity=numbers).cast({"entity": pl.UInt32})
+    entities = []
+    for number, table in enumerate(tables):
+        own = typed.filter(table=number)
+        # A row that is left out has no entity.
+        rows = table.values["rows"].explode()
+        by_row = pl.repeat(None, int(rows.to_numpy().max()) + 1, dtype=pl.UInt32, eager=True)
+        own = own.filter(pl.col("row") < len(by_row))
+        entities.append(by_row.scatter(own["row"], own["entity"]).gather(rows))
+    sizes = pl.concat(table.values["rows"].list.len() for table in tables).to_numpy()
+    spellings = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
+    return names, pl.DataFrame({"entity": pl.concat(entities), "spelling": spellings}).drop_nulls()
 
 
-def entity_names(typed: pl.Series) -> pl.Series:
-    rows = typed.to_frame("entity").with_columns(count=1, key=tidy(pl.col("entity")))
-    return commonest(rows, "entity", "key")
+def _tidied(typed: pl.Series) -> pl.Series:
+    """The commonest spelling of each name, among those that differ in spacing or Unicode form."""
+    untidy = typed.str.contains(UNTIDY).arg_true()
+    if untidy.is_empty():
+        return typed
+    keys = typed.clone().scatter(untidy, pl.select(tidy(pl.lit(typed.gather(untidy)))).to_series())
+    return commonest(pl.DataFrame({"name": typed, "key": keys, "count": 1}), "name", "key")
 
 
-def one_spelling(columns: list[pl.DataFrame]) -> dict[str, str]:
-    """The spelling chosen for each column's property."""
-    names = [name for each in columns for name in each["property"].drop_nulls()]
-    headers = pl.DataFrame({"name": names}).with_columns(count=1, key=fold(pl.col("name")))
-    return dict(zip(names, commonest(headers, "name", "key"), strict=True))
-
-
-def with_value(values: pl.DataFrame) -> pl.DataFrame:
-    """Adds each `value`: the commonest `text` with its `property` and `key`."""
-    spellings = values.group_by("property", "key", "text").agg(pl.col("count").sum())
-    spellings = spellings.with_columns(value=commonest(spellings, "text", "property", "key"))
-    return values.join(spellings.drop("count"), on=["property", "key", "text"])
-
-
-def facts_of(entities: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
-    """Each `property` and `value`, beside the columns of its row's entity."""
-    return (
-        values.lazy()
-        .select("table", "property", "value", row="rows")
-        .explode("row")
-        .join(entities.lazy(), on=["table", "row"])
-        .sort("table", "row")
-        .collect()
+def _entity_names(typed: pl.DataFrame, keep_case: bool) -> pl.Series:
+    """Loose spellings are one name, the first table's, unless a table tells them all apart."""
+    name, key = pl.col("entity"), pl.col("key")
+    typed = typed.with_columns(entity=_tidied(typed["entity"]))
+    distinct = typed.unique(["entity", "table"], maintain_order=True).with_columns(
+        key=loose(name.str.replace_all(_ID_PADDING, ""), keep_case)
     )
-
-
-def alternatives(values: pl.DataFrame) -> pl.DataFrame:
-    """If a cell was read the wrong way, these are the negations that would be false."""
-    keep_case = values["keep_case"].all()
-    values = values.select("property", "value", "key", "readings", "surely_whole").unique()
-    known = values.select("property", other="value", meaning="key")
-    ambiguous = values.select("property", "value", meaning="readings").explode("meaning")
-    ambiguous = ambiguous.drop_nulls()
-    same = ambiguous.join(
-        pl.concat([known, ambiguous.rename({"value": "other"})]), on=["property", "meaning"]
+    renamed = (
+        distinct.filter(name != name.first().over(key), key != "")
+        .select("key")
+        .unique()
+        .join(distinct, on="key", maintain_order="right")
+        .with_columns(in_table=pl.len().over(key, "table"))
+        .filter(pl.col("in_table").max().over(key) < name.n_unique().over(key))
+        .select("entity", chosen=name.first().over(key))
+        .unique()
     )
-
-    pairs = [same["value", "other"], same.select(value="other", other="value")]
-    pairs.append(_parts(values.filter(~pl.col("surely_whole")), known, keep_case))
-    return pl.concat(pairs).unique().filter(pl.col("value") != pl.col("other"))
+    return typed["entity"].replace(renamed["entity"], renamed["chosen"])
 
 
-def _parts(values: pl.DataFrame, known: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
-    """Each `value` that may be a list, beside each `other` value that would be an item of it."""
-    marks, value = "".join(SEPARATORS), pl.col("value")
-    wholes = values.filter(value.str.contains(f"[{marks}]"))
-    parts = (
-        wholes.select(
-            "property",
-            whole=pl.int_range(pl.len()),
-            is_number=~value.str.contains(r"\p{L}{2}"),
-            meaning=value.str.extract_all(f"[^{marks}]+").list.unique(),
-        )
-        .explode("meaning")
-        .with_columns(plain(pl.col("meaning"), keep_case))
-        .join(known, on=["property", "meaning"], how="left")
-        # 3,5 may be a list only in a column that also has a 3 and a 5.
-        .filter(~pl.col("is_number") | pl.col("other").is_not_null().all().over("whole"))
-        .drop_nulls()
+def _statements(spellings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Numbers each spelling's `statement` (its property and key), `family` and `value`.
+
+    Also returns each statement, with the `name` of its value.
+    """
+    answer, is_boolean = pl.col("answer"), pl.col("answer").is_not_null()
+    families = columns.families(spellings["property"].unique().sort().to_list())
+    family = pl.col("property").replace_strict(families, return_dtype=pl.String)
+    spellings = spellings.with_columns(
+        key=pl.coalesce(answer, "key"),
+        family=pl.when(is_boolean).then("\0" + pl.col("property")).otherwise(family).hash(),
     )
-    return pl.DataFrame([wholes["value"].gather(parts["whole"]), parts["other"]])
+    spellings = spellings.with_columns(
+        name=commonest(spellings, "text", "property", "key"),
+        statement=_numbers("property", "key"),
+        value=_numbers("family", "key"),
+    )
+    statements = spellings.unique("statement").sort("statement")
+    return spellings, statements["statement", "property", "name", "value", "answer"]
+
+
+def _settled(facts: pl.DataFrame, statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The facts without a no that stands beside a yes, and the yes that an "unknown" may be."""
+    answers = statements.drop_nulls("answer")
+    if answers.is_empty():
+        return facts, facts.clear()
+
+    def instead(said: str, other: str) -> pl.DataFrame:
+        pairs = answers.filter(answer=said).join(answers.filter(answer=other), on="property")
+        found = facts.join(pairs["statement", "statement_right"], on="statement")
+        return found.select("entity", statement="statement_right")
+
+    dropped = pl.concat([instead("yes", "no"), instead("unsure", "unsure")])
+    kept = _distinct(facts, without=dropped)
+    return kept, instead("unsure", "yes").join(kept, on="entity", how="semi")
+
+
+def _distinct(pairs: pl.DataFrame, without: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The distinct pairs of `entity` and `statement`, in order. Sorting is quicker than hashing."""
+    packed = _packed(pairs)
+    packed.sort()
+    is_kept = np.ones(len(packed), dtype=bool)
+    is_kept[1:] = packed[1:] != packed[:-1]
+    if without is not None and len(packed):
+        unwanted = _packed(without)
+        places = np.searchsorted(packed, unwanted).clip(max=len(packed) - 1)
+        is_kept[places[packed[places] == unwanted]] = False
+    halves = (packed if is_kept.all() else packed[is_kept]).view(np.uint32)
+    return pl.DataFrame({"entity": halves[1::2], "statement": halves[::2]})
+
+
+def _packed(pairs: pl.DataFrame) -> np.typing.NDArray[np.uint64]:
+    halves = np.column_stack([pairs["statement"].to_numpy(), pairs["entity"].to_numpy()])
+    return halves.view(np.uint64).ravel()
+
+
+def _prose(spellings: pl.DataFrame) -> list[str]:
+    # Chinese and Japanese have no spaces, and about two characters to a word.
+    words = pl.col("text").str.count_matches(r"\s+|[\p{Han}\p{Hiragana}\p{Katakana}]{2}") + 1
+    sample = spellings.filter(pl.int_range(pl.len()).over("property") < 1_000)
+    lengths = sample.group_by("property").agg(words=words.mean())
+    return sorted(lengths.filter(pl.col("words") >= _WORDS_IN_PROSE)["property"])
+
+
+def _row_numbers() -> pl.Expr:
+    return pl.int_range(pl.len(), dtype=pl.UInt32)
+
+
+def _numbers(*keys: str) -> pl.Expr:
+    """From 0, in order of first appearance, the same for rows with the same keys."""
+    return pl.col("spelling").min().over(keys).rank("dense") - 1
+
+
+def _as_enum(distinct: pl.Series) -> pl.Series:
+    return pl.int_range(len(distinct), dtype=pl.UInt32, eager=True).cat.to(pl.Enum(distinct))
