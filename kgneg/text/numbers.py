@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
+import polars as pl
+
 _CURRENCY = "[$€£¥₹]"
 PATTERN = (
     rf"(?P<before>{_CURRENCY}?) ?(?P<sign>[-+]?)"
@@ -56,6 +58,21 @@ def readings(text: str) -> dict[str, Number]:
             padded = len(whole) > 1 and whole[0] == "0"
             found[mark] = Number(amount, parts["before"] + (parts["unit"] or ""), padded)
     return found
+
+
+def quickly_read(text: pl.Expr, mark: str) -> pl.Expr:
+    """What `readings` gives for plain digits under a decimal mark, far faster, or null.
+
+    >>> pl.select(quickly_read(pl.lit(pl.Series(["1,200.50", "10.0", "$5"])), ".")).rows()
+    [('1200.5',), ('10',), (None,)]
+    """
+    grouping = "," if mark == "." else "."
+    whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+"
+    fits = text.str.contains(rf"^-?(?:{whole})(?:[{mark}][0-9]+)?$")
+    digits = text.str.replace_many({grouping: "", mark: "."})
+    trimmed = digits.str.strip_chars_end("0").str.strip_suffix(".")
+    number = pl.when(digits.str.contains(".", literal=True)).then(trimmed).otherwise(digits)
+    return pl.when(fits, ~text.str.contains(f"^{_TWO_YEARS.pattern}$")).then(number)
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

@@ -14,7 +14,7 @@ _UNSURE = {"unknown", "maybe", "unsure", "notsure", "dontknow", "unclear", "tbd"
 _PAIRS_OF_LETTERS = [{"x"}, {"y", "n"}, {"j", "n"}, {"x", "n"}]
 _COUNT_HEADER = re.compile(r"^(?!is |has ).*(?:\b(?:count|number|num|qty|quantity|total)\b|#)|^n ")
 _COUNTRY_HEADER = re.compile(r"countr|nation|\b(?:iso|code|cc|lang)")
-_MOST_SPELLINGS = 100
+_MOST_SPELLINGS = 1_000
 
 
 def answer(text: pl.Expr) -> pl.Expr:

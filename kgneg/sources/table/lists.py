@@ -169,9 +169,7 @@ def split(blocks: Iterable[pl.DataFrame], splittings: dict[int, Splitting]) -> p
     lines = [column for column, way in splittings.items() if way.separator == "\n"]
     unbulleted = text.str.replace(f"^{_BULLET}", "")
     text = pl.when(pl.col("column").is_in(lines)).then(unbulleted).otherwise(text)
-    return _merged(items.with_columns(text=text).filter(pl.col("text") != "")).sort(
-        "column", "text"
-    )
+    return _merged(items.with_columns(text=text).filter(pl.col("text") != ""))
 
 
 def split_further(items: pl.DataFrame, columns: list[int]) -> tuple[pl.DataFrame, set[int]]:
@@ -201,7 +199,7 @@ def split_further(items: pl.DataFrame, columns: list[int]) -> tuple[pl.DataFrame
         items = pl.concat(
             [numbered.join(pieces, on="at", how="anti"), pieces.drop("is_known")]
         ).drop("at")
-    return items, changed
+    return _merged(items).sort("column", "text"), changed
 
 
 def _merged(items: pl.DataFrame) -> pl.DataFrame:

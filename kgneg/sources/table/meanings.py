@@ -1,7 +1,5 @@
 """Gives each value a key that all its spellings share."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from kgneg.options import DateOrder
@@ -12,12 +10,6 @@ from kgneg.text.typed import may_be_typed
 # Spellings that are their own key. A number with three decimals is not: 1.234 may be 1234.
 _CANONICAL = r"^(?:-?(?:0|[1-9][0-9]*)(?:\.(?:[0-9]?|[0-9]{3,})[1-9])?|[0-9]{4}-[0-9]{2}-[0-9]{2})$"
 _SAMPLE = 500
-
-
-@dataclass(frozen=True)
-class _Conventions:
-    decimal_mark: str | None
-    date_order: DateOrder | None
 
 
 def _plain(text: pl.Expr, keep_case: bool) -> pl.Expr:
@@ -37,14 +29,16 @@ def add_keys(
     to_parse = typed.filter(~pl.col("key").str.contains(_CANONICAL)).sort("column", "text")
     parsed, notes = [], []
     for (column,), part in to_parse.group_by("column", maintain_order=True):
-        texts = part["key"].to_list()
         decimals = typed.filter(pl.col("key").str.contains("[.,]"), column=column)["key"]
-        conventions = _Conventions(
-            settings.decimal_mark or numbers.decimal_mark(_spread(decimals)),
-            settings.date_order or dates.day_month_order(texts),
-        )
-        parsed += [_meaning(text, conventions) for text in texts]
-        if conventions.date_order is None and (doubtful := _swappable(texts)):
+        mark = settings.decimal_mark or numbers.decimal_mark(_spread(decimals))
+        days = part["key"].filter(part["key"].str.contains(dates.PATTERN)).to_list()
+        order = settings.date_order or dates.day_month_order(days)
+        quick = part.select(numbers.quickly_read(pl.col("key"), mark or ".")).to_series()
+        parsed += [
+            number or _meaning(text, mark, order)
+            for text, number in zip(part["key"], quick, strict=True)
+        ]
+        if order is None and (doubtful := _swappable(days)):
             notes.append(
                 f"Ambiguous: in {names[column]!r}, the day and month of {doubtful!r} could be "
                 "swapped, so it is not matched with other spellings (--date-order)."
@@ -60,10 +54,10 @@ def _spread(texts: pl.Series) -> list[str]:
     return texts.sort().gather_every(1 + len(texts) // _SAMPLE).to_list()
 
 
-def _meaning(text: str, conventions: _Conventions) -> str:
-    if moments := dates.readings(text, conventions.date_order):
+def _meaning(text: str, mark: str | None, order: DateOrder | None) -> str:
+    if moments := dates.readings(text, order):
         return "|".join(map(dates.key, moments))
-    number = numbers.read(text, conventions.decimal_mark)
+    number = numbers.read(text, mark)
     return str(number) if number and not number.padded else text
 
 

@@ -11,7 +11,7 @@ import re
 import polars as pl
 
 from kgneg.sources.table import booleans
-from kgneg.text import dates, quantities
+from kgneg.text import dates, numbers, quantities
 from kgneg.text.spelling import fold, loose
 
 _ITEM, _KEY = pl.col("item"), pl.col("key")
@@ -20,24 +20,25 @@ _MAY_BE_TYPED = (
     rf"(?i)^(?:{quantities.PATTERN}|{quantities.PAIR}|[0-9][-0-9/:.年月hapmur ]*|"
     rf"(?:[0-9]{{4}}.)?{dates.MONTH})$|{dates.PATTERN}"
 )
-_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2})?"
-# Texts that are their own key. 20200313 may be a date, and 1.234 may be 1234.
-_CANONICAL = (
-    rf"^(?:-?(?:0|[1-9][0-9]{{0,6}}|[1-9][0-9]{{8,}})(?:\.(?:[0-9]?|[0-9]{{3,}})[1-9])?|{_DATE})$"
-)
+_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2})?$"
+_MAY_BE_DATE = r"^[12][0-9]{7}$|^[12][0-9]{3}\.[0-9]{2}$|^[0-9]{1,2}\.[12][0-9]{3}$"
 _LONGEST_TYPED = 50
 
 
 def keys(items: pl.DataFrame, keep_case: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The own and the broader `key`s of each distinct `item`, beside its other columns.
+    """The own and the broader `key`s of each distinct `item`, beside its `id` and the rest.
 
     An own key `narrows` if the items for which it is a broader key may be meant too. That holds
     for a cell that says "Georgia", but not for the "Georgia" in "Georgia (country)".
     """
-    is_canonical = _ITEM.str.contains(_CANONICAL)
-    texts = items.filter(~is_canonical)
+    # Plain numbers and ISO dates can be millions, and need no parser.
+    quick = [pl.when(_ITEM.str.contains(_DATE)).then(_ITEM)]
+    quick += [numbers.quickly_read(_ITEM, mark) for mark in ".,"]
+    digits = items.filter(_ITEM.str.contains("^[-0-9][-0-9.,:T]*$"))
+    plain = pl.concat(digits.with_columns(key=key).drop_nulls() for key in quick).unique()
+    texts = items.join(plain.filter(~_ITEM.str.contains(_MAY_BE_DATE)), on="id", how="anti")
     typed, amounts = _parsed(texts)
-    typed = pl.concat([typed, items.filter(is_canonical).with_columns(key=_ITEM)])
+    typed = pl.concat([typed, plain])
 
     spelled = texts.with_columns(key=loose(_ITEM, keep_case)).with_columns(
         key=pl.when(_KEY == "").then(_ITEM).otherwise(_KEY)
