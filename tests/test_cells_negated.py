@@ -250,7 +250,6 @@ def test_no_negation_of_a_biopic_contradicts_its_own_rows(public_data):
         for header, cell in row.items():
             cells.setdefault((row["title"].strip(), header), set()).update(pieces(cell))
     found = kgneg.infer(path, peer_by=-1, k=60, min_confidence=0, encoding="latin-1")
-    found = [n for n in found if n.value != "0"]
     assert [n for n in found if pieces(n.value) <= cells.get((n.entity, n.property), set())] == []
     assert ("10 Rillington Place", "US") in {(n.entity, n.value) for n in found}
 

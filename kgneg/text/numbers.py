@@ -28,7 +28,7 @@ _TWO_YEARS = re.compile("(?:1[0-9]|20)[0-9]{2},(?:1[0-9]|20)[0-9]{2}")
 
 
 @dataclass(frozen=True)
-class Number:
+class Quantity:
     amount: Decimal
     unit: str
     padded: bool
@@ -39,7 +39,7 @@ class Number:
         return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + self.unit
 
 
-def readings(text: str) -> dict[str, Number]:
+def readings(text: str) -> dict[str, Quantity]:
     """The number that `text` is under each decimal mark that fits it.
 
     >>> {mark: str(number) for mark, number in readings("1,250 kg").items()}
@@ -56,7 +56,7 @@ def readings(text: str) -> dict[str, Number]:
             whole = re.sub("[^0-9]", "", digits[1])
             amount = Decimal(f"{parts['sign']}{whole}.{digits[2] or 0}{parts['exponent'] or ''}")
             padded = len(whole) > 1 and whole[0] == "0"
-            found[mark] = Number(amount, parts["before"] + (parts["unit"] or ""), padded)
+            found[mark] = Quantity(amount, parts["before"] + (parts["unit"] or ""), padded)
     return found
 
 
@@ -81,7 +81,7 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return shown.pop() if len(shown) == 1 else None
 
 
-def read(text: str, mark: str | None) -> Number | None:
+def read(text: str, mark: str | None) -> Quantity | None:
     """`mark` settles a text that fits both. Without one, the decimal mark is a point."""
     found = readings(text)
     return found.get(mark or ".") or next(iter(found.values()), None)

@@ -92,4 +92,4 @@ def _in_base_units(amount: Decimal, unit: str) -> set[str]:
 
 
 def _key(amount: Decimal, unit: str) -> str:
-    return str(numbers.Number(amount, unit, padded=False))
+    return str(numbers.Quantity(amount, unit, padded=False))

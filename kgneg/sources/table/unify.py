@@ -63,8 +63,7 @@ def unify(tables: list[Table]) -> NamedFacts:
     named = named.cast({each.name: pl.Enum(each.unique(maintain_order=True)) for each in named})
     entities = _as_enum(names).to_frame("entity")
     facts, maybe = (
-        entities[each["entity"]].hstack(named[each["statement"]]).cast(pl.String)
-        for each in (facts, maybe)
+        entities[each["entity"]].hstack(named[each["statement"]]) for each in (facts, maybe)
     )
     no_values = statements.filter(answer="no").select("property", value="name")
     alternatives = pl.DataFrame(schema={"value": pl.String, "other": pl.String})
