@@ -60,6 +60,9 @@ SAME = {
     "envelope.json": json.dumps({"links": [{"a": 1}], "entities": {"n": 5, "items": RECORDS}}),
     "by-key.json": json.dumps({r["name"]: dict([*r.items()][1:]) for r in RECORDS}),
     "by-column.json": json.dumps(FRAME.to_dict("list")),
+    "pandas-table.json": FRAME.to_json(orient="table", index=False),
+    "pages.jsonl": json.dumps(RECORDS[:2]) + "\n" + json.dumps(RECORDS[2:]),
+    "paged.json": json.dumps({"meta": {"n": 5, "of": 5}, "data": {"n": 5, "of": 5, "x": RECORDS}}),
     "rows.json": json.dumps(ROWS),
     **{f"pandas-{o}.json": FRAME.to_json(orient=o) for o in ("columns", "index", "split")},
     "one.zip": zipped({"d/a.csv": text(), "__MACOSX/d/._a.csv": "\0", "README.txt": "Hello"}),
@@ -159,6 +162,19 @@ def test_edge_tables(header, delimiter, file, tmp_path):
     assert read(source, entity_column=names.index(max(names))).sources[0].kind == "table"
 
 
+def test_edges_in_json_and_frames(file):
+    edges = pl.DataFrame(EDGES, ["head", "relation", "tail"], orient="row")
+    assert triples(edges) == triples(file("e.jsonl", edges.write_ndjson())) == set(EDGES)
+    assert triples(file("e.json", json.dumps(EDGES)), format="triples") == set(EDGES)
+
+
+@pytest.mark.parametrize(
+    "header", ["train,from,type,to", "subject,type,value,a", "id,start,end,label"]
+)
+def test_tables_that_are_not_of_edges(header, file):
+    assert read(file("t.csv", f"{header}\na,b,c,d")).sources[0].kind == "table"
+
+
 def test_kgtk_labels_and_qualifiers(file):
     lines = "id node1 label node2|e1 Q1 P1 Q2|e2 e1 P580 1990|e3 Q1 label 'Al'@en|"
     edges, labels = read(file("k.tsv", lines.replace(" ", "\t").replace("|", "\n"))).sources
@@ -213,7 +229,7 @@ def test_a_stray_byte_garbles_nothing_else(file):
         ("a.json", '{"@context": {}, "labels": "Q1"}', "jsonld"),
         ("a.json", '{"entities": {"Q1": {}}}', "wikibase"),
         ("a.jsonl", '{"event": "a", "inference": {}}', "atomic"),
-        ("a.jsonl", '{"id": 1, "entities": {}, "labels": []}', "json"),
+        ("a.jsonl", '{"id": 1, "entities": {}, "labels": []}', "records"),
         ("a.txt", "<x:a> <x:b> <x:c> .\n" * 2, "nt"),
         ("a.tsv", "a\tb\tc\t.\n" * 2, "triples"),
         ("a.csv", "[id],[name]\n1,a\n", "csv"),
@@ -227,6 +243,7 @@ def test_content_decides_an_ambiguous_extension(name, content, form, file):
 BAD = {
     "cut.json": (json.dumps(RECORDS)[:-9], "cut off"),
     "quotes.jsonl": ("{\"a\": 1}\n{'a': 2}\n", "not JSON at line 2, column 2"),
+    "page.csv": ("<!DOCTYPE html><html>a,b\nc,d", "a web page"),
     "numbers.json": ("[1, 2]", "record 1 is not an object"),
     "none.json": ("[]", "no records"),
     "deep.json": ('[{"a":' * 60 + "1" + "}]" * 60, "over 100 levels"),

@@ -81,6 +81,8 @@ SAVED = {
     "totals.csv": text([*ROWS, ["Total", "", "", "7970"]]),
     "footer.csv": text([*ROWS, [], ["Total (5)", "-", "", "7970"], ["Mean", "", "", "1992.5"]])
     + "\nSource: the office, 2024, by post, page 3, top\nCounted in May\nBy:,Al\n* provisional\n",
+    "named-total.csv": text([*ROWS, ["All our staff", "", "", "7970"]]) + "Rounded, and late\n",
+    "unnamed-total.csv": text([*ROWS, ["", "", "", "7970"]]),
     "subtotals.csv": text([*ROWS[:3], ["Subtotal", "", "", "3968"], *ROWS[3:]]),
     "source.csv": text([*ROWS, [], ["Source", "the office"]]),
     "unpacked.csv.gz": text(),
@@ -201,6 +203,7 @@ def test_blocks_change_nothing(file, monkeypatch):
         ("name,Wins,,land\n,2020,2024,", "Wins 2020,Wins 2024,land"),
         ("name,height,weight,land\n,cm,kg,", "height cm,weight kg,land"),
         ("Medals by year\n\nname,Medals,,land\n,gold,silver,", "gold,silver,land"),
+        ("Who,Medals,Medals,land\nname,gold,silver,land", "gold,silver,land"),
         ("name,skill,skill,land", "skill,skill,land"),
     ],
 )
@@ -227,6 +230,9 @@ def test_a_merged_header():
 
 def test_a_last_row_that_only_looks_like_a_footer_is_kept(file):
     rows = [["Total", "oil", "France", "1924"], ["Source", "film", "USA", "2011"]]
+    assert ("Total Recall", "year", "2012") in facts(
+        file("t.csv", text([*ROWS, ["Total Recall", "", "", "2012"]]))
+    )
     for row in rows:
         assert (row[0], "job", row[1]) in facts(file("t.csv", text([*ROWS, row])))
 

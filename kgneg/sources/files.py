@@ -19,24 +19,25 @@ from kgneg.sources.wikibase import rdf_dump
 from kgneg.text.terminal import printable
 
 _BINARY = (*inputs.WORKBOOKS, "parquet", "sqlite")
+_KINDS_OF_JSON = ("atomic", "jsonld", "records", "wikibase")
 
 
 def format_of(file: Input, given: str | None) -> str:
     """--format, or else the content, decides where an extension could mean several things."""
     form, chosen = file.format(None), file.format(given)
     is_ambiguous = form in inputs.TEXT_TABLES or file.extension in ("json", "xml", "owl")
-    if given and (is_ambiguous or (form == "json" and chosen in ("atomic", "wikibase"))):
-        if chosen != "json":
+    if given and (is_ambiguous or (form == "json" and chosen in _KINDS_OF_JSON)):
+        if chosen != "json" and (form, chosen) != ("json", "triples"):
             return chosen
-        form = chosen
+        form = "json"
     if form not in (*inputs.TEXT_TABLES, "json", "rdf"):
         return form
     with file.explained(), file.open() as stream:
         start = stream.read(1 << 16)
         found = sniffing.sniff(start)
-        if form == "json" or found == "json":
-            return sniffing.kind_of_json(start)
-        return found or (sniffing.kind_of_rdf(start) if form == "rdf" else form)
+    if "json" in (form, found):
+        return sniffing.kind_of_json(start)
+    return found or (sniffing.kind_of_rdf(start) if form == "rdf" else form)
 
 
 def read_file(

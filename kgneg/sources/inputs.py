@@ -4,6 +4,7 @@ import bz2
 import hashlib
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -27,8 +28,8 @@ TEXT_TABLES = ("tsv", "csv")
 WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 RDF_SYNTAXES = ("ttl", "nt", "nq", "trig", "n3", "jsonld", "rdf")
 FORMATS = (
-    *TEXT_TABLES, *WORKBOOKS, "parquet", "sqlite", "json", "srx", *RDF_SYNTAXES, "triples",
-    "wikibase", "atomic", "zip",
+    *TEXT_TABLES, *WORKBOOKS, "parquet", "sqlite", "json", "records", "srx", *RDF_SYNTAXES,
+    "triples", "wikibase", "atomic", "zip",
 )  # fmt: skip
 _OTHER_NAMES = {
     "tab": "tsv", "txt": "csv", "psv": "csv", "table": "csv", "kgtk": "tsv", "pq": "parquet",
@@ -39,10 +40,10 @@ _OTHER_NAMES = {
 }  # fmt: skip
 _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     ".gz": (b"\x1f\x8b", igzip.open),
-    ".bz2": (b"BZh", bz2.open),
+    ".bz2": (b"BZh[1-9](?:1AY|\x17rE)", bz2.open),
     ".xz": (b"\xfd7zXZ", lzma.open),
 }
-"""The first bytes of each, and its decompressor."""
+"""A pattern for the first bytes of each, and its decompressor."""
 _DAMAGE = (
     EOFError, cast("type[Exception]", igzip_lib.IsalError), lzma.LZMAError, zlib.error,
     zipfile.BadZipFile,
@@ -239,7 +240,6 @@ def _is_packed(name: str) -> bool:
 
 
 def _unpacked_name(name: str) -> Path:
-    """Without `.gz` and the like. `a.csv.zip` is left as it is."""
     path = Path(name)
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
 
@@ -253,7 +253,7 @@ def _is_data(member: str) -> bool:
 def _decompressed(stream: Any, packed_size: int) -> IO[bytes]:
     """Goes by the first bytes, since a browser may unpack a download and keep its name."""
     for magic, decompress in _COMPRESSIONS.values():
-        if stream.peek(len(magic)).startswith(magic):
+        if re.match(magic, stream.peek(8)):
             return io.BufferedReader(_Bounded(decompress(stream), packed_size), 1 << 16)
     return cast("IO[bytes]", stream)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from kgneg.errors import SourceError
 from kgneg.sources import atomic
 
 _MAGIC = {
@@ -25,6 +26,8 @@ _TEXTS = {
 def sniff(start: bytes) -> str | None:
     """The format, if the content leaves no doubt of it. `json` stands for any JSON."""
     text = _as_ascii(start)
+    if re.match(rb"<(?:!doctype )?html[\s>]", text, re.IGNORECASE):
+        raise SourceError("it is a web page. Download the raw file, or save the table as CSV.")
     for patterns, data in ((_MAGIC, start), (_TEXTS, text)):
         for pattern, form in patterns.items():
             if re.match(pattern, data, re.DOTALL):
@@ -33,7 +36,7 @@ def sniff(start: bytes) -> str | None:
 
 
 def kind_of_json(start: bytes) -> str:
-    """`atomic`, `jsonld`, `wikibase`, or `json` for records."""
+    """`atomic`, `jsonld`, `wikibase`, or `records`."""
     from kgneg.sources.wikibase import json_layout
 
     text = _as_ascii(start)
@@ -42,8 +45,8 @@ def kind_of_json(start: bytes) -> str:
     if re.search(rb'"@(?:context|id|graph)"\s*:', text):
         return "jsonld"
     # Other records have keys such as "labels" and "entities" too, but not these ids.
-    has_ids = re.search(rb'"[QPLM][0-9]+"', text)
-    return "wikibase" if has_ids and json_layout.is_wikibase(text) else "json"
+    has_ids = re.search(rb'"(?:id|property)"\s*:\s*"[QPLM][0-9]+"|"[QPLM][0-9]+"\s*:', text)
+    return "wikibase" if has_ids and json_layout.is_wikibase(text) else "records"
 
 
 def kind_of_rdf(start: bytes) -> str:

@@ -28,10 +28,10 @@ def sheets(file: Input, form: str, settings: SourceSettings) -> Sheets:
         from kgneg.sources.table import database
 
         return database.read(file, table.sheet)
-    if form == "json":
+    if form == "records":
         from kgneg.sources.table import records
 
-        return records.read(file.text(settings.encoding), table.sheet, table.entity_column is None)
+        return records.read(file.text(settings.encoding), settings)
     if form in ("srx", "sparql-tsv"):
         return {None: results.read(file.text(settings.encoding), form)}
     return {None: delimited.read(file.texts(settings.encoding), table.delimiter)}

@@ -9,13 +9,18 @@ from kgneg.errors import SourceError, some
 from kgneg.sources.table import results
 from kgneg.sources.table.grid import Grid
 
-# A table may have several words for one role, so the surest come first.
-_ROLES = {
-    "entity": "node1 subject subj head source src start from entity entity1 sub s h x",
-    "property": "predicate pred relation relationship rel property prop metaedge edge edgetype "
-    "relationtype relationshiptype edgelabel interaction attribute label type p r",
-    "value": "node2 object obj tail target dst dest destination end to entity2 value o t y",
-}
+_ENDS = (
+    "node1 node2", "subject object", "subj obj", "sub obj", "head tail", "source target",
+    "src dst", "src dest", "src tgt", "from to", "startid endid", "entity1 entity2", "s o", "h t",
+    "xname yname", "xid yid",
+)  # fmt: skip
+_RELATIONS = (
+    "predicate", "pred", "relation", "relationship", "rel", "property", "prop", "attribute",
+    "metaedge", "edge", "edgetype", "relationtype", "relationshiptype", "interaction", "p", "r",
+)  # fmt: skip
+_VAGUE_RELATIONS = ("label", "type")
+"""These name the relation only between the two ends of an edge."""
+_ENTITY_AND_VALUE = ("entity value", "subject value", "item value")
 _ROW_NUMBERS = ("id", "edgeid", "index", "key", "", "column0", "unnamed0")
 _KGTK_LABEL = r"^'(.*)'@[\w-]+$"
 
@@ -28,16 +33,20 @@ def roles(names: Sequence[str]) -> dict[str, int] | None:
     """
     plain = [re.sub(r"\(.*\)|[\W_]", "", name.lower()) for name in names]
     keys = [re.sub("(?<=.)(?:id|name|entity|node|label)$", "", key) for key in plain]
-    found = {}
-    for role, words in _ROLES.items():
-        matches = (k.index(word) for word in words.split() for k in (plain, keys) if word in k)
-        if (column := next(matches, None)) is None:
-            return None
-        found[role] = column
-    if plain[found["entity"]] == "x" or plain[found["value"]] == "y":
-        return None  # those are coordinates, unlike x_name and y_name
-    is_first = min(found.values()) == 0
-    return found if is_first or (plain[0] in _ROW_NUMBERS and min(found.values()) == 1) else None
+
+    def column(word: str) -> int | None:
+        return next((each.index(word) for each in (plain, keys) if word in each), None)
+
+    for pair in (*_ENDS, *_ENTITY_AND_VALUE):
+        entity, value = map(column, pair.split())
+        words = _RELATIONS + _VAGUE_RELATIONS * (pair in _ENDS)
+        relation = next((found for found in map(column, words) if found is not None), None)
+        if entity is None or relation is None or value is None:
+            continue
+        # A column before those would name the entities of an ordinary table.
+        if min(entity, relation, value) <= (plain[0] in _ROW_NUMBERS):
+            return {"entity": entity, "property": relation, "value": value}
+    return None
 
 
 def read(

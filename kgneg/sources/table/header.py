@@ -77,12 +77,21 @@ def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
     is_grouped = any(
         c > min(upper) and (c not in upper or upper[c] == upper.get(c - 1)) for c in lower
     )
-    if lower.get(0) in (None, upper.get(0)) and 0 in below[0]:  # it names no entity
-        own = [c for c in lower if lower[c] != upper.get(c)]
-        are_units = all(_is_over_numbers(lower[c], columns[c]) for c in own)
-        return bool(own) and (is_grouped or are_units)
+    own = [c for c in lower if c and lower[c] != upper.get(c)]
+    are_over_numbers = all(_is_over_numbers(lower[c], columns[c]) for c in own)
+    if not own:
+        return False
+    if lower.get(0, "").casefold() in ("", upper.get(0, "").casefold()) and 0 in below[0]:
+        return is_grouped or are_over_numbers  # as data, the row would have no name
+    recur = len(set(lower.values())) < len(lower) - 1 and not any(
+        map(numbers.readings, lower.values())
+    )
     may_be_groups = 0 not in upper or upper[0] == upper.get(1)
-    return is_grouped and may_be_groups and _reads_as_names(lower, below)
+    return is_grouped and (
+        recur
+        or (are_over_numbers and len({lower[c] for c in own}) > 1)
+        or (may_be_groups and _reads_as_names(lower, below))
+    )
 
 
 def _is_over_numbers(name: str, cells: list[str]) -> bool:

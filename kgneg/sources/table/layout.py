@@ -1,5 +1,6 @@
 """Keeps a table's data, and leaves out its margin, header, rules, totals and footnotes."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,16 +15,15 @@ from kgneg.text import numbers
 
 _FOOTER_ROWS = 50
 _TOTAL = re.compile(
-    r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|average|mean|median|summe|gesamt|insgesamt"
-    r"|totale|totaal|total général|suma|razem|итого|всего|合計|合计|总计)(?: ?\(.*\))? ?[:*]?",
-    re.IGNORECASE,
+    r"(?i)(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum|summe|gesamt|insgesamt|totale|totaal"
+    r"|total général|suma|razem|итого|всего|合計|合计|总计)(?: ?\(.*\))? ?[:*]?"
 )
+_PERHAPS_TOTAL = re.compile(r"(?i)\b(?:totals?|sum|all|overall)\b")
+_IN_TOTALS = re.compile(r"(?i)[-–—.]+|n/?a|all|total|[0-9]+ \w+")
 _NOTE = re.compile(
-    r"(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|источник|exported|generated"
-    r"|(?:last )?updated)(?: ?:|$)|[*†‡©]|# ",
-    re.IGNORECASE,
+    r"(?i)(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|источник|exported|generated"
+    r"|(?:last )?updated|average|mean|median)(?: ?:|$)|[*†‡©#]+ "
 )
-_NO_NUMBER = re.compile(r"[-–—.]+|n/?a", re.IGNORECASE)
 
 
 def data_blocks(grids: Iterable[Grid], header_row: int | None) -> Iterator[Grid]:
@@ -123,25 +123,48 @@ def _footer_start(cells: pl.DataFrame) -> int:
 
 
 def _without_footer(cells: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """A footer starts with totals, or with a note, and holds nothing else."""
+    """A footer starts with totals or a note, and no row in it reads as data."""
     rows = rows_of(cells.slice(_footer_start(cells)), _FOOTER_ROWS + 1)
-    start = None
-    for number, row in reversed(rows.items()):
-        first = row[min(row)]
-        if _is_total(row) or (_NOTE.match(first) and (number - 1 not in rows or ":" in first)):
-            start = number
-        elif len(row) > 1 and not _NOTE.match(first) and not first.endswith(":"):
-            break
-    if start is None:
-        return cells, []
-    note = f"Left out the totals or notes from row {start + 1} on."
-    return cells.filter(pl.col("row") < start), [note]
+    listed = list(rows.values())
+    for at, (number, row) in list(enumerate(rows.items()))[1:]:
+        summed = set[int]()
+        if _is_total(row) or _adds_up(row, listed[:at]):
+            summed = {column for column, cell in row.items() if numbers.readings(cell)}
+        elif not _NOTE.match(row[min(row)]) or (
+            number - 1 in rows and len(row) == len(listed[at - 1])
+        ):
+            continue
+        if all(_is_in_footer(later, summed) for later in listed[at + 1 :]):
+            note = f"Left out the totals or notes from row {number + 1} on."
+            return cells.filter(pl.col("row") < number), [note]
+    return cells, []
+
+
+def _is_in_footer(row: Row, summed: set[int]) -> bool:
+    """Below totals, data would have numbers in the columns that were summed."""
+    first = row[min(row)]
+    if len(row) == 1 or first.endswith(":") or _NOTE.match(first) or _is_total(row):
+        return True
+    return bool(summed) and not any(numbers.readings(row.get(column, "")) for column in summed)
+
+
+def _adds_up(row: Row, above: list[Row]) -> bool:
+    """Tells `Total sales` from `Total Recall`. `above` may be only the last of the rows."""
+
+    def amount(cell: str) -> float:
+        return next((float(number.amount) for number in numbers.readings(cell).values()), 0)
+
+    if len(above) < 2 or (0 in row and not _PERHAPS_TOTAL.search(row[0])):
+        return False
+    sums = {c: sum(amount(other.get(c, "")) for other in above) for c in row if c}
+    most = math.inf if len(above) > _FOOTER_ROWS / 2 else 1.01
+    return bool(sums) and all(s and 0.99 <= amount(row[c]) / s <= most for c, s in sums.items())
 
 
 def _is_total(row: Row) -> bool:
     first, *rest = row.values()
     return bool(_TOTAL.fullmatch(first)) and all(
-        numbers.readings(cell) or _NO_NUMBER.fullmatch(cell) for cell in rest
+        numbers.readings(cell) or _IN_TOTALS.fullmatch(cell) for cell in rest
     )
 
 

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from types import UnionType
 from typing import Any
 
 import polars as pl
 
 from kgneg.errors import SourceError
+from kgneg.sources.settings import SourceSettings
 from kgneg.sources.table.grid import (
     BLOCK_ROWS,
     EMPTY,
@@ -25,30 +27,40 @@ MAX_DEPTH = 100
 _TOO_DEEP = f"it is nested over {MAX_DEPTH} levels deep. Give each entity a flatter record."
 _SHAPE = 'Give a list of objects, such as [{"name": "Ann", "job": "poet"}], or one on each line.'
 _BETWEEN_DOCUMENTS = re.compile(r"[\s,\x1e]*")
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _NAMING_KEYS = ("name", "title", "label", "id")
+_ENVELOPE_KEYS = ("data", "results", "records", "rows")
 _SCHEMA = {"row": pl.UInt32, "column": pl.UInt32, "text": pl.String}
 
 
-def read(text: str, wanted: Sequence[str], finds_names: bool) -> Sheets:
-    """With `finds_names`, a key that names the entities may be moved to the front."""
-    documents = _documents(text)
+def read(text: str, settings: SourceSettings) -> Sheets:
+    def blocks(records: Iterable[Any]) -> list[Grid]:
+        grid = _grid(records)
+        if grid.header is None:
+            is_triples = settings.format == "triples" and max(grid.widths.values(), default=0) == 3
+            return [replace(grid, header=["entity", "property", "value"]) if is_triples else grid]
+        return [_with_names_first(grid) if settings.table.entity_column is None else grid]
+
+    # A list of objects is taken one at a time, to save memory.
+    if re.match(r"\s*\[\s*\{", text) and text[-1000:].rstrip().endswith("]"):
+        return {None: blocks(_documents(text, _BETWEEN_RECORDS))}
+    documents = _documents(text, _BETWEEN_DOCUMENTS)
     first = next(documents)
     for second in documents:
-        return {None: [_grid(chain([first, second], documents), finds_names)]}
-    if isinstance(first, list):
-        return {None: [_grid(first, finds_names)]}
+        return {None: blocks(chain([first, second], documents))}
+    if not isinstance(first, dict):
+        return {None: blocks(first if isinstance(first, list) else [first])}
     if (whole := _whole_table(first)) is not None:
-        return {None: [_grid(whole, finds_names)]}
-    tables = dict(_tables_within(first))
-    sizes = {path: len(rows) for path, rows in tables.items()}
-    if not tables:
-        return {None: [_grid([first], finds_names)]}
-    return chosen_sheets(sizes, wanted, "list", lambda path: [_grid(tables[path], finds_names)])
+        return {None: blocks(whole)}
+    if tables := dict(_tables_within(first)):
+        sizes = {path: sum(map(len, rows)) for path, rows in tables.items()}
+        return chosen_sheets(sizes, settings.table.sheet, "list", lambda path: blocks(tables[path]))
+    return {None: blocks(_by_key(first) if _are(dict | list, first.values()) else [first])}
 
 
-def _documents(text: str) -> Iterator[Any]:
+def _documents(text: str, between: re.Pattern[str]) -> Iterator[Any]:
     decoder = json.JSONDecoder(strict=False, parse_int=str, parse_constant=lambda _: None)
-    position = _after_space(text, 0)
+    position = _after(between, text, 0)
     if position == len(text):
         raise SourceError(EMPTY)
     while position < len(text):
@@ -64,11 +76,11 @@ def _documents(text: str) -> Iterator[Any]:
                 f"{text[error.pos : error.pos + 30]!r}. Correct it, or give its --format."
             ) from error
         yield document
-        position = _after_space(text, position)
+        position = _after(between, text, position)
 
 
-def _after_space(text: str, position: int) -> int:
-    space = _BETWEEN_DOCUMENTS.match(text, position)
+def _after(between: re.Pattern[str], text: str, position: int) -> int:
+    space = between.match(text, position)
     return space.end() if space else position
 
 
@@ -87,16 +99,27 @@ def _whole_table(document: Any) -> list[Any] | None:
                     [[i, *r] for i, r in zip(index, rows, strict=False)],
                 )
             return [dict(zip(map(str, names), row, strict=False)) for row in rows]
-        case dict() if len(document) > 1 and _are(list, columns := document.values()):
-            if len(set(map(len, columns))) == 1 and not all(_are(dict, c) for c in columns):
+        case dict() if len(document) < 2 or any(
+            isinstance(document.get(key), list | dict) for key in _ENVELOPE_KEYS
+        ):
+            return None
+        case dict() if _are(list, columns := document.values()):
+            if len(set(map(len, columns))) == 1 and not all(_are(dict | list, c) for c in columns):
                 return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
-        case dict() if len(document) > 1 and _are(dict, parts := document.values()):
+        case dict() if _are(dict, parts := document.values()):
             if _are_numbers(index := dict.fromkeys(chain.from_iterable(parts))):
                 return [{name: cells.get(at) for name, cells in document.items()} for at in index]
             if sum(map(len, parts)) >= 1.5 * len(index):  # they share their keys, as records do
-                is_counted = list(document) == list(map(str, range(len(document))))
-                return [row if is_counted else {"key": key} | row for key, row in document.items()]
+                return _by_key(document)
     return None
+
+
+def _by_key(document: dict[str, Any]) -> list[Any]:
+    """The keys name the records, unless they only count them."""
+    rows = [row if isinstance(row, dict) else {"values": row} for row in document.values()]
+    if list(document) == list(map(str, range(len(document)))):
+        return rows
+    return [{"_key": key} | row for key, row in zip(document, rows, strict=True)]
 
 
 def _term(term: Any) -> Any:
@@ -108,7 +131,7 @@ def _term(term: Any) -> Any:
     return term
 
 
-def _are(kind: type, values: Iterable[Any]) -> bool:
+def _are(kind: type | UnionType, values: Iterable[Any]) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
@@ -127,7 +150,7 @@ def _tables_within(document: Any, depth: int = 0) -> Iterator[tuple[str, list[An
             yield key, rows
 
 
-def _grid(records: Iterable[Any], finds_names: bool) -> Grid:
+def _grid(records: Iterable[Any]) -> Grid:
     records = iter(records)
     first = next(records, {})
     if isinstance(first, list):  # the header is among the rows
@@ -137,7 +160,7 @@ def _grid(records: Iterable[Any], finds_names: bool) -> Grid:
         return Grid.of_rows([_encodable(texts(row)) for row in rows])
     columns = _Columns()
     for row, record in enumerate(chain([first], records)):
-        if not isinstance(record, dict | None):
+        if type(record) is not dict and record is not None:
             raise SourceError(f"record {row + 1} is not an object. {_SHAPE}")
         columns.add(row, "", record, 0)
         if row % BLOCK_ROWS == BLOCK_ROWS - 1:
@@ -145,7 +168,7 @@ def _grid(records: Iterable[Any], finds_names: bool) -> Grid:
     grid = columns.grid()
     if grid.cells.is_empty():
         raise SourceError(f"it has no records. {_SHAPE}")
-    return _with_names_first(grid) if finds_names else grid
+    return grid
 
 
 class _Columns:
@@ -211,7 +234,7 @@ def _with_names_first(grid: Grid) -> Grid:
         if (key := name.rpartition(".")[2].lower().strip("_")) in _NAMING_KEYS
     ]
     best = max((column for *_, column in sorted(naming)), key=distinct, default=0)
-    is_sorted = names == sorted(names)
+    is_sorted = names == sorted(names) and names[0] != "_key"
     if not best or distinct(best) < max(2, distinct(0)) or not (is_sorted or distinct(0) < 2):
         return grid
     order = [best, *(column for column in range(len(names)) if column != best)]
