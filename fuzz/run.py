@@ -46,30 +46,30 @@ ODD_VALUES = [
 
 def mutated(data: bytes, most: int, seed: int) -> bytes:
     """Changes bytes, tokens, lines or a JSON value, so that many inputs pass the first checks."""
-    chance, lines = random.Random(seed), data.splitlines(keepends=True) or [b""]
-    at, way = chance.randrange(len(lines)), chance.randrange(5)
+    rng, lines = random.Random(seed), data.splitlines(keepends=True) or [b""]
+    at, way = rng.randrange(len(lines)), rng.randrange(5)
     if way == 0:
-        place = chance.randint(0, len(data))
-        return data[:place] + chance.choice(TOKENS).encode() + data[place + chance.randrange(3) :]
+        place = rng.randint(0, len(data))
+        return data[:place] + rng.choice(TOKENS).encode() + data[place + rng.randrange(3) :]
     if way == 1:
-        lines[at] = chance.choice([b"", *lines])
+        lines[at] = rng.choice([b"", *lines])
         return b"".join(lines)
     if way < 4:
         with suppress(ValueError, RecursionError):
             text, end = lines[at].decode(), json.JSONDecoder().raw_decode(lines[at].decode())
-            lines[at] = (json.dumps(changed(end[0], chance)) + text[end[1] :]).encode()
+            lines[at] = (json.dumps(changed(end[0], rng)) + text[end[1] :]).encode()
             return b"".join(lines)
     return atheris.Mutate(data, most)
 
 
-def changed(value: object, chance: random.Random) -> object:
-    if not value or not isinstance(value, dict | list) or chance.random() < 0.1:
-        return chance.choice(ODD_VALUES)
-    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    if chance.random() < 0.1:
+def changed(value: object, rng: random.Random) -> object:
+    if not value or not isinstance(value, dict | list) or rng.random() < 0.1:
+        return rng.choice(ODD_VALUES)
+    key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if rng.random() < 0.1:
         del value[key]
     else:
-        value[key] = changed(value[key], chance)
+        value[key] = changed(value[key], rng)
     return value
 
 

@@ -1,9 +1,13 @@
 """Each reader, as a function of bytes with a valid example. A form feed separates its files."""
 
+import io
 import json
+import sqlite3
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -26,6 +30,16 @@ Cy;"a ""b""
 c";1990-03-04T10:00;12%;
 Total;;;3;
 """
+RECORDS = """{"name": "Ann", "jobs": ["poet", {"since": 1990}], "home": {"city": "Bern"}}
+{"name": "Bob", "jobs": [], "pay": 1.5, "alive": true}
+"""
+RESULTS = """<sparql xmlns="http://www.w3.org/2005/sparql-results#">
+<head><variable name="a"/><variable name="b"/></head><results><result>
+<binding name="a"><uri>x:a</uri></binding><binding name="b"><literal>c</literal></binding>
+</result></results></sparql>\f?a\t?aLabel\t?b
+<http://a/Q1>\t"Ann"@en\t1
+"""
+EDGES = "id\tnode1\tlabel\tnode2\ne1\tQ1\tP1\tQ2\ne2\te1\tP2\t3\ne3\tQ1\tlabel\t'Ann'@en\n"
 KB = {name: items.KB[name] for name in ("Q11", "Q20", "Q21", "Q22", "Q90", "Q94", "P26")}
 QUANTITY = {"type": "quantity", "value": {"amount": "+1.5"}}
 PLACE = {"type": "globecoordinate", "value": {"latitude": 1, "longitude": 2}}
@@ -68,6 +82,47 @@ def infer(data: bytes, source: object, **options: object) -> None:
 
 def table(data: bytes) -> None:
     infer(data, saved(data, "table.csv"), peer_by=1)
+
+
+def records(data: bytes) -> None:
+    infer(data, saved(data, "records.json"), format="records")
+
+
+def results(data: bytes) -> None:
+    xml, tsv = saved(data, "results.srx", "results.tsv")
+    infer(data, xml if len(data) % 2 else tsv)
+
+
+def edges(data: bytes) -> None:
+    infer(data, saved(data, "edges.tsv"), format="triples" if len(data) % 2 else None)
+
+
+def _damaged(whole: bytes, data: bytes) -> bytes:
+    """Each byte of the input that is not `=` changes the file, at a place of its own."""
+    damaged = bytearray(whole)
+    for at, byte in enumerate(data):
+        if byte != ord("="):
+            damaged[zlib.crc32(data[: at + 1]) % len(whole)] = byte
+    return bytes(damaged)
+
+
+def archive(data: bytes) -> None:
+    whole = io.BytesIO()
+    with zipfile.ZipFile(whole, "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr("a.csv", TABLE)
+        members.writestr("b.jsonl", RECORDS)
+    Path("archive.zip").write_bytes(_damaged(whole.getvalue(), data))
+    infer(data, "archive.zip")
+
+
+def database(data: bytes) -> None:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(
+            "PRAGMA page_size = 512; CREATE TABLE t(name, job, pay);"
+            "INSERT INTO t VALUES ('Ann', 'poet', 1.5), ('Bob', x'ff00', NULL)"
+        )
+        Path("base.sqlite").write_bytes(_damaged(connection.serialize(), data))
+    infer(data, "base.sqlite")
 
 
 def lists(data: bytes) -> None:
@@ -133,6 +188,11 @@ def model(data: bytes) -> None:
 
 EXAMPLES: dict[Callable[[bytes], None], Callable[[], str]] = {
     table: lambda: TABLE,
+    records: lambda: RECORDS,
+    results: lambda: RESULTS,
+    edges: lambda: EDGES,
+    archive: lambda: "====",
+    database: lambda: "====",
     lists: lambda: "Q1\tP2\tQ3\nb\tP2\tc\n\fQ1\tOne\nP2\ttwo\n\ffield\tP101\naward: schema:award\n",
     data_set: lambda: "2\n0 1 0\n1 2 0\n\f1\n0 2 0\n\f3\na\t0\nb\t1\nc\t2\n\f1\nr\t0\n",
     wikibase_json: lambda: (

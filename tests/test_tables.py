@@ -201,7 +201,7 @@ def test_blocks_change_nothing(file, monkeypatch):
         ("Who,Summer,,Winter\nname,gold,silver,gold", "Summer gold,silver,Winter gold"),
         (",A,A,B\n,p,q,p\nname,,,", "A p,q,B p"),
         ("name,Wins,,land\n,2020,2024,", "Wins 2020,Wins 2024,land"),
-        ("name,height,weight,land\n,cm,kg,", "height cm,weight kg,land"),
+        ("name,height,weight,land\n,cm,kg,", "height,weight,land"),
         ("Medals by year\n\nname,Medals,,land\n,gold,silver,", "gold,silver,land"),
         ("Who,Medals,Medals,land\nname,gold,silver,land", "gold,silver,land"),
         ("name,skill,skill,land", "skill,skill,land"),

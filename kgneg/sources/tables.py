@@ -6,6 +6,7 @@ from itertools import chain
 
 import polars as pl
 
+from kgneg import memory
 from kgneg.errors import SourceError
 from kgneg.graph.provenance import Origin
 from kgneg.sources import inputs
@@ -42,7 +43,9 @@ def parse(origin: Origin, grids: Iterable[Grid], settings: TableSettings) -> lis
     notes: dict[str, None] = {}
 
     def noting(blocks: Iterable[Grid]) -> Iterator[Grid]:
-        for block in blocks:
+        for number, block in enumerate(blocks):
+            if number:
+                memory.watch()
             notes.update(dict.fromkeys(block.notes))
             yield block
 

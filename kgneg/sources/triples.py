@@ -107,4 +107,4 @@ def _without_full_stops(texts: pl.Series) -> pl.Series:
         return texts
     if texts.str.contains(r"\t[^\t]*\t(?:[^\t]*\S +|\S*[^\s.])\.$").all():
         return texts.str.head(-1)
-    return texts.str.replace(r"^((?:[^\t]*\t){2}[^\t]*)\t *\.$", "$1")
+    return texts.str.replace(r"^((?:[^\t]*\t){2}[^\t]*)\t *(?:\.|\x22\.\x22)$", "$1")

@@ -101,20 +101,17 @@ def _is_over_numbers(name: str, cells: list[str]) -> bool:
 
 
 def _names(stack: list[Row], width: int) -> list[str]:
-    """The lowest name of each column. Where that is a unit or repeats, those above it too."""
+    """The lowest name of each column, after its group's where it repeats or is only a year."""
+    top, bottom = stack[0], stack[-1]
+    if len(set(top.values())) == width and bottom.get(0, top[0]).casefold() == top[0].casefold():
+        stack = [top]  # it names every column, so the rest are units
     names = [stack[-1].get(column, "") for column in range(width)]
     for upper in reversed(stack[:-1]):
-        groups: list[str] = []
-        for column in range(width):  # a merged cell is saved in the first of its columns
-            groups.append(upper.get(column, groups[-1] if column and names[column] else ""))
-        sizes, counts = Counter(groups), Counter(names)
-        names = [
-            name
-            if name == group
-            or (name and counts[name] == 1 and sizes[group] > 1 and not name.isdigit())
-            else f"{group} {name}".strip()
-            for group, name in zip(groups, names, strict=True)
-        ]
+        counts, group = Counter(names), ""
+        for column, name in enumerate(names):
+            group = upper.get(column, group if name else "")  # a merged cell is saved once
+            if name != group and (not name or name.isdigit() or counts[name] > 1):
+                names[column] = f"{group} {name}".strip()
     return names
 
 

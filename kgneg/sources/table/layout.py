@@ -166,11 +166,3 @@ def _is_total(row: Row) -> bool:
     return bool(_TOTAL.fullmatch(first)) and all(
         numbers.readings(cell) or _IN_TOTALS.fullmatch(cell) for cell in rest
     )
-
-
-def header(grid: Grid, header_row: int | None, notes: list[str]) -> headers.Header:
-    return headers.Header([], 0, grid.header or [])
-
-
-def data(cells: pl.DataFrame, *unused: object) -> pl.DataFrame:
-    return cells

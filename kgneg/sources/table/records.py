@@ -234,8 +234,10 @@ def _with_names_first(grid: Grid) -> Grid:
         if (key := name.rpartition(".")[2].lower().strip("_")) in _NAMING_KEYS
     ]
     best = max((column for *_, column in sorted(naming)), key=distinct, default=0)
-    is_sorted = names == sorted(names) and names[0] != "_key"
-    if not best or distinct(best) < max(2, distinct(0)) or not (is_sorted or distinct(0) < 2):
+    if not best or names[0] == "_key" or distinct(best) < max(2, distinct(0)):
+        return grid
+    is_better = names[best].lower() == "name" and distinct(best) > distinct(0)
+    if not (is_better or names == sorted(names) or distinct(0) < 2):
         return grid
     order = [best, *(column for column in range(len(names)) if column != best)]
     moved = {old: new for new, old in enumerate(order)}

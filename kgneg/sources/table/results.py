@@ -11,7 +11,7 @@ from kgneg.sources.table import delimited
 from kgneg.sources.table.grid import Grid
 
 _ID = r"^(?:https?://\S+|(?:\w+:)?[QPLM][0-9]+)$"
-_DESCRIBING = re.compile(r"(.+?)(?:[_ ;]?(?:Label|AltLabel|Description)|[_ ;]label)")
+_DESCRIBING = re.compile(r"(.+?)[_ ;]?(?:label|alt[_ ]?label|description)")
 
 
 def read(text: str, form: str) -> Iterator[Grid]:
@@ -30,7 +30,8 @@ def read(text: str, form: str) -> Iterator[Grid]:
     except SyntaxError as error:
         line = f" at line {error.lineno}" if error.lineno else ""
         raise SourceError(
-            f"its SPARQL results are cut off or malformed{line}. Download them again."
+            f"its SPARQL results are cut off or malformed{line}. "
+            "Download them again, and do not edit them."
         ) from error
     return delimited.read([table.decode()], ",")
 
@@ -41,6 +42,7 @@ def described_columns(names: Sequence[str]) -> dict[int, int]:
     >>> described_columns(["item", "itemLabel", "jobLabel", "itemDescription"])
     {1: 0, 3: 0}
     """
+    names = [name.lower() for name in names]
     found = ((column, _DESCRIBING.fullmatch(name)) for column, name in enumerate(names))
     return {column: names.index(match[1]) for column, match in found if match and match[1] in names}
 
@@ -52,7 +54,11 @@ def holds_ids(cells: pl.DataFrame, column: int) -> bool:
 
 def labels(cells: pl.DataFrame, names: Sequence[str], described: dict[int, int]) -> pl.DataFrame:
     """Each `name` with its `label`."""
-    ids = {c: of for c, of in described.items() if re.search("(?<!Alt)[Ll]abel$", names[c])}
+    ids = {
+        c: of
+        for c, of in described.items()
+        if re.search("(?i)(?<!alt)(?<!alt[_ ])label$", names[c])
+    }
     given = cells.filter(pl.col("column").is_in(list(ids))).select(
         "row", pl.col("column").replace(ids), label="text"
     )
