@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgneg.graph import arrays, wikibase
+from kgneg.graph import arrays, literals, wikibase
 from kgneg.graph.arrays import Bools, Ints, Sets
-from kgneg.graph.namespaces import NAMESPACES, term
+from kgneg.graph.hierarchy import Hierarchy, components
+from kgneg.graph.namespaces import NAMESPACES
+from kgneg.graph.rules import INCLUDES, REPRESENTED_BY, TYPE
 from kgneg.graph.terms import Glossary, Terms
 
 TEXT = '^".*"(?:@[-A-Za-z0-9]+)?$'
@@ -29,7 +31,7 @@ class Triples:
     def __len__(self) -> int:
         return len(self.entity)
 
-    def __getitem__(self, chosen: Bools | Ints) -> "Triples":
+    def __getitem__(self, chosen: Bools | Ints | slice) -> "Triples":
         return Triples(self.entity[chosen], self.property[chosen], self.value[chosen])
 
     def __add__(self, other: "Triples") -> "Triples":
@@ -60,7 +62,10 @@ class Facts:
     counted: Triples
     """The triples that give support: `stated`, unless a user's query chose them."""
     implied: Triples
-    """Further triples that may be true. Like the stated ones, they are never negated."""
+    """Further triples that may be true. Like the stated ones, they are never negated.
+
+    Not all: `statements.are_true` also follows `twins` and `inherited`.
+    """
     entities: Ints
     """The nodes that can be peers and can be described, in order."""
     asserted: Triples
@@ -71,6 +76,14 @@ class Facts:
     """Prose about entities: each `text`, beside the number of the `node` that it describes."""
     best_rank_only: tuple[int, ...] = ()
     """The properties whose outranked values the source hides, as a truthy dump does."""
+    measures: pl.DataFrame | None = None
+    """The `neg:measure` triples: the units and precisions of a Wikibase's literals."""
+    twins: Triples = NO_TRIPLES
+    """Each `entity` is the same thing as the `value` that represents it."""
+    inherited: Triples = NO_TRIPLES
+    """Implied triples whose `value` is a set of values. Sets are numbered after the nodes."""
+    inclusions: Triples = NO_TRIPLES
+    """Each `entity` is such a set, and `value` is one of its members or subsets."""
 
     @classmethod
     def of(
@@ -85,33 +98,50 @@ class Facts:
 
         `no_values` has each `property` and `value` that says no, as in a yes/no column.
         """
+        is_measure = pl.col("property") == wikibase.MEASURE
+        stated, measures = _split(stated, is_measure)
+        stated, _ = _split(stated, pl.col("value") == wikibase.BEST_RANK_PROPERTY)
         stated, asserted = _without_no_values(stated)
-        stated, denied = _split(stated, no_values)
-        answers = (
-            [stated] if counted is None else [stated, counted := _split(counted, no_values)[0]]
-        )
-        implied, asserted = _split(implied, no_values)[0], pl.concat([asserted, denied])
+        says_no = _is_among(no_values)
+        stated, denied = _split(stated, says_no)
+        answers = [stated] if counted is None else [stated, _split(counted, says_no)[0]]
+        implied, inclusions = _split(_split(implied, says_no)[0], pl.col("property") == INCLUDES)
+        implied, twins = _split(implied, pl.col("property") == REPRESENTED_BY)
+        sets = inclusions["entity"].unique()
+        is_set = pl.col("value").is_in(sets.implode())
+        implied, inherited = _split(implied, is_set)
+
+        asserted = pl.concat([asserted, denied])
         nodes = glossary.terms(
-            denied["entity"],
-            *(answer[end] for answer in (*answers, implied) for end in ("entity", "value")),
+            *(each[end] for each in (*answers, implied, twins) for end in ("entity", "value")),
+            *(denied["entity"], inherited["entity"], inclusions.filter(~is_set)["value"]),
         )
-        properties = glossary.terms(*(each["property"] for each in (*answers, asserted)))
+        properties = glossary.terms(
+            *(each["property"] for each in (*answers, asserted, implied, inherited))
+        )
         vocabulary = "|".join(NAMESPACES[prefix] for prefix in ("rdf", "rdfs", "owl"))
         is_schema = nodes.table["term"].str.contains(f"^<(?:{vocabulary})").to_numpy()
 
         def numbered(answer: pl.DataFrame) -> Triples:
             triples = Triples.of(answer, nodes, properties)
             # "X is an owl:Class" describes the vocabulary, not an entity.
-            kept = (triples.property >= 0) & ~is_schema[triples.value]
-            return triples if kept.all() else triples[kept]
+            return triples[~is_schema[triples.value]] if is_schema.any() else triples
+
+        set_codes = np.sort(sets.to_physical().to_numpy().astype(np.int64))
+
+        def with_sets(answer: pl.DataFrame) -> Triples:
+            triples = Triples.of(answer, nodes, properties)
+            for end, numbers in (("entity", triples.entity), ("value", triples.value)):
+                found = arrays.find(set_codes, answer[end].to_physical().to_numpy())
+                numbers[found >= 0] = len(nodes) + found[found >= 0]
+            return triples
 
         everything = chosen = numbered(stated)
         if counted is not None:
-            chosen = numbered(counted)
+            chosen = numbered(answers[1])
             everything += chosen[~chosen.among(everything)]
         has_facts = np.bincount(everything.entity, minlength=len(nodes)) > 0
         has_facts[nodes.numbers(denied["entity"])] = True
-        entities = np.flatnonzero(has_facts & nodes.is_named & ~nodes.is_literal)
         empty = Triples.of(asserted, nodes, properties)
         return cls(
             nodes,
@@ -119,9 +149,37 @@ class Facts:
             everything,
             chosen,
             numbered(implied),
-            entities,
+            np.flatnonzero(has_facts & nodes.is_named & ~nodes.is_literal),
             empty[empty.entity >= 0],
+            measures=measures,
+            twins=Triples.of(twins, nodes, properties),
+            inherited=with_sets(inherited),
+            inclusions=with_sets(inclusions),
         )
+
+    @cached_property
+    def representative(self) -> Ints:
+        """For each node, the one that stands for all that are the same thing."""
+        representative = np.arange(len(self.nodes))
+        representative[self.twins.entity] = self.twins.value
+        return representative
+
+    @cached_property
+    def value_keys(self) -> pl.Series | None:
+        """Equal for nodes that read the same, such as "Paris"@en and "paris". None if none can."""
+        names = self.nodes.table["name"]
+        if self.nodes.is_literal.any() or names.str.contains(f"^{literals.SCHEMA_ORG}").any():
+            return literals.value_keys(names)
+        return None
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        equal, count = self.representative, len(self.nodes)
+        if self.value_keys is not None:
+            keys = self.value_keys.to_frame("key").with_row_index("number")
+            alike = keys.select(pl.col("number").min().over("key").cast(pl.Int64)).to_numpy()[:, 0]
+            equal = components(equal, alike, count, "weak")[equal] if len(self.twins) else alike
+        return Hierarchy.of(equal, self.inclusions.entity, self.inclusions.value)
 
     @cached_property
     def is_entity(self) -> Bools:
@@ -130,10 +188,6 @@ class Facts:
     @property
     def have_labels(self) -> bool:
         return any(terms.table["label"].count() for terms in (self.nodes, self.properties))
-
-    @property
-    def have_asserted(self) -> bool:
-        return bool(len(self.asserted))
 
     def keeping(self, stated: Bools, counted: Bools) -> "Facts":
         kept = self.stated[stated]
@@ -175,25 +229,29 @@ def are_identifiers(properties: pl.Series, uses: Ints, distinct_texts: Ints) -> 
     return np.asarray((distinct_texts == uses) & (uses >= fewest))
 
 
-def _split(triples: pl.DataFrame, pairs: pl.DataFrame | None) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The triples whose property and value are not among the pairs, and those whose are."""
-    if pairs is None or pairs.is_empty():
+def _split(triples: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The triples that fail the condition, and those that meet it. Copies only if some do."""
+    meets = triples.select(condition).to_series()
+    if not meets.any():
         return triples, triples.clear()
+    return triples.filter(~meets), triples.filter(meets)
+
+
+def _is_among(pairs: pl.DataFrame | None) -> pl.Expr:
+    """Whether a triple has the `property` and the `value` of one of the pairs."""
+    if pairs is None or pairs.is_empty():
+        return pl.lit(False)
     pair = pl.col("property").to_physical().cast(pl.UInt64) * 2**32 + pl.col("value").to_physical()
-    listed = pairs.cast(triples["value"].dtype).select(pair).to_series()
-    is_listed = triples.select(pair.is_in(listed.implode())).to_series()
-    return triples.filter(~is_listed), triples.filter(is_listed)
+    return pair.is_in(pairs.select(pair).to_series().implode())
 
 
 def _without_no_values(stated: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The other triples, and those of the form `a wdno:P` with P as their property."""
-    classes = stated.filter(property=term("rdf:type"))["value"].unique()
+    classes = stated.filter(property=TYPE)["value"].unique()
     classes = classes.filter(classes.cast(pl.String).str.contains(wikibase.NO_VALUE))
-    if classes.is_empty():
-        return stated, stated.clear()
-    is_no_value = pl.col("value").is_in(classes.implode())
+    stated, asserted = _split(stated, pl.col("value").is_in(classes.implode()))
     direct = wikibase.as_direct(pl.col("value").cast(pl.String)).cast(classes.dtype)
-    return stated.filter(~is_no_value), stated.filter(is_no_value).with_columns(property=direct)
+    return stated, asserted.with_columns(property=direct)
 
 
 @dataclass(frozen=True)

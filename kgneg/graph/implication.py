@@ -1,124 +1,282 @@
-"""What follows from the facts, with every rule combined with every other. Cycles are safe."""
+"""What follows from the facts, with every rule combined with every other. Cycles are safe.
 
-from collections.abc import Callable, Collection
+1. Terms that name the same thing get one representative.
+2. The axioms become rules (`ontology.py`). Those that look at one triple, such as subproperties,
+   inverses, domains and ranges, are joins of frames. The reasoner applies the others.
+3. If that gave new axioms, or made a term in one the same as another term, start again.
+4. Hierarchies and transitive properties are never written out. Their triples get a set of values,
+   such as "the superclasses of physicist", and each set lists its members and its subsets.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
-from kgneg.graph import wikibase
+from kgneg.graph import literals, wikibase
 from kgneg.graph.memory import TRIPLE
-from kgneg.graph.rules import CLASS_LINKS, MAY_MEAN, SAME_AS, PropertyRules
+from kgneg.graph.namespaces import NAMESPACES, term
+from kgneg.graph.ontology import (
+    AXIOMS,
+    BUILT_IN,
+    CHARACTERISTICS,
+    HAS_SOME,
+    THING,
+    Ontology,
+    reachable,
+    terms,
+)
+from kgneg.graph.reasoner import Clusters, Reasoner, Triple
+from kgneg.graph.rules import (
+    EQUIVALENT,
+    INCLUDES,
+    MAY_MEAN,
+    REPRESENTED_BY,
+    SAME_AS,
+    SUBPROPERTY,
+    TYPE,
+)
 
-_STATEMENT = ["property", "value"]
-
-
-def _chains(rules: PropertyRules, properties: Collection[str]) -> set[str]:
-    return {*CLASS_LINKS, *filter(wikibase.is_chain, (*properties, *rules.implied))}
-
-
-class Implications:
-    def __init__(
-        self,
-        stated: pl.DataFrame,
-        links: pl.DataFrame,
-        triples_with: Callable[[list[str]], pl.DataFrame],
-        also: Collection[str] = (),
-    ) -> None:
-        """`stated` and `links` are the answers to candidates.rq and implied.rq.
-
-        `triples_with` fetches all triples of some properties. `also` are properties that matter,
-        beside those of the `stated` triples.
-        """
-        self.links, self._stated, self._rules = links, stated, PropertyRules(links)
-        have = set(stated["property"].unique())
-        self._properties = have | set(also)
-        self._chains = _chains(self._rules, have)
-
-        sources = {name for name, _ in self._rules.sources(self._properties | self._chains)}
-        self._further = self.links
-        if lacking := sorted(name for name in sources - have - {*CLASS_LINKS} if name[0] == "<"):
-            rest = triples_with(lacking)
-            self._further = pl.concat([self.links, rest])
-
-    def holders(self, statements: pl.DataFrame) -> pl.DataFrame:
-        """The implied triples. Of the many that chains give, only those of these statements."""
-        wanted = statements.select(_STATEMENT).cast(self._stated["value"].dtype)
-        return self._closed(wanted, None)
-
-    def about(self, entities: pl.Series) -> pl.DataFrame:
-        """All implied triples of some entities."""
-        chosen = entities.cast(self._stated["entity"].dtype).implode()
-        return self._closed(None, chosen)
-
-    def _closed(self, wanted: pl.DataFrame | None, entities: pl.Series | None) -> pl.DataFrame:
-        if self._further.is_empty() and not self._chains & self._properties:
-            return self._further
-        known = pl.concat([self._stated, self._further])
-        readings = self.links.filter(property=MAY_MEAN)
-        readings = readings.select(value="entity", next="value")
-        known = pl.concat([known, _moved(known, "value", readings)])
-        rewrites = self._rewrites()
-        reversible = rewrites.filter("is_reversed")["property"].unique().implode()
-        can_reverse = pl.col("property").is_in(reversible)
-
-        new = known
-        while True:
-            while not new.is_empty():
-                twins = known.filter(property=SAME_AS)
-                twins = twins.select("entity", next="value")
-                found = [_rewritten(new, rewrites), _moved(known, "entity", twins)]
-                new = pl.concat(found).unique().join(known, on=TRIPLE, how="anti")
-                known = pl.concat([known, new])
-            facts = known.filter(pl.col("property").is_in(list(self._properties)) | can_reverse)
-            facts = facts.filter(~pl.col("property").is_in(CLASS_LINKS))
-            steps = known.filter(pl.col("property").is_in(list(self._chains)))
-            onward = _reach(facts["value"].unique(), steps.select(value="entity", next="value"))
-            # A reversed triple is about another entity, so no chain of those may be skipped.
-            new = _moved(facts.filter(can_reverse), "value", onward)
-            new = new.unique().join(known, on=TRIPLE, how="anti")
-            if new.is_empty():
-                break
-            known = pl.concat([known, new])
-
-        if entities is not None:
-            facts = facts.filter(pl.col("entity").is_in(entities))
-        wider = facts.select(_STATEMENT).unique().join(onward, on="value")
-        if wanted is not None:
-            wider = wider.join(
-                wanted.rename({"value": "next"}), on=["property", "next"], how="semi"
-            )
-        widened = facts.join(wider, on=_STATEMENT).select("entity", "property", value="next")
-        return pl.concat([known.slice(self._stated.height), widened.unique()])
-
-    def _rewrites(self) -> pl.DataFrame:
-        rows = [
-            (source, target, is_reversed)
-            for target in self._properties | self._chains
-            for source, is_reversed in self._rules.sources([target]) - {(target, False)}
-        ]
-        terms = self._stated["property"].dtype
-        schema = {"property": terms, "next": terms, "is_reversed": pl.Boolean()}
-        return pl.DataFrame(rows, schema, orient="row")
+_ENTITY, _PROPERTY, _VALUE = map(pl.col, TRIPLE)
+_MEMBER = term("rdfs:member")
+_WIDER = terms("""skos:broader skos:broaderTransitive skos:member skos:memberList
+    rdf:first rdf:rest rdfs:member""")
+"""Whoever has a subject of one of these as a value also has its object."""
+_NAMES = [*terms("rdf:value rdfs:label foaf:name schema:name"), "<https://schema.org/name>"]
+"""The same holds of these, if the subject is a blank node."""
+_ALWAYS_GIVEN = {
+    *AXIOMS,
+    *_WIDER,
+    TYPE,
+    *(each for one, _, other in BUILT_IN for each in (one, other)),
+}
+_NTH_MEMBER = re.compile(f"<{NAMESPACES['rdf']}_[0-9]+>")
 
 
-def _moved(triples: pl.DataFrame, end: str, steps: pl.DataFrame) -> pl.DataFrame:
-    """The triples with one end replaced by each `next` term for it."""
-    return triples.join(steps, on=end).with_columns(pl.col("next").alias(end)).select(TRIPLE)
+def implied_by(
+    stated: pl.DataFrame,
+    links: pl.DataFrame,
+    triples_with: Callable[[list[str]], pl.DataFrame],
+    also: Collection[str] = (),
+) -> pl.DataFrame:
+    """What else is true, in the compact form that `Facts.of` takes.
+
+    `stated` and `links` are the answers to candidates.rq and implied.rq. `triples_with` fetches
+    all triples of some properties. `also` are properties that matter beside the stated ones.
+    """
+    used: set[str] = set(stated["property"].unique())
+    wanted = used | set(also)
+    readings = links.filter(property=MAY_MEAN).select(value="entity", next="value")
+    if links.height == readings.height and wanted == used and not _have_built_in_rules(used):
+        return _new(_other_readings(stated, readings), stated) if readings.height else links
+
+    known = pl.concat([stated, links.filter(_PROPERTY != MAY_MEAN)])
+    known = pl.concat([known, _other_readings(known, readings)])
+    clusters = Clusters([*_ALWAYS_GIVEN, *CHARACTERISTICS, THING])
+    asked = used | _ALWAYS_GIVEN
+    ontology, axioms = Ontology([], used), None
+    known = _represented(known, clusters, _equal_terms(known, wanted, with_literals=False))
+    while axioms != (axioms := _axioms(known, wanted, ontology, clusters)):
+        ontology = Ontology(axioms, used)
+        targets = _targets(ontology, wanted)
+        sources = {name for name, _ in ontology.properties.sources(targets)}
+        sources |= {name for name, _, _ in ontology.classes_of_ends}
+        if lacking := sorted(name for name in sources - asked if name[0] == "<"):
+            asked |= {*lacking}
+            fetched = triples_with(lacking)
+            known = pl.concat([known, fetched, _other_readings(fetched, readings)])
+        known = pl.concat([known, _frame(ontology.facts, known)])
+        known = pl.concat([known, _consequences(known, ontology, targets)])
+        equal = _equal_terms(known, wanted, with_literals=bool(ontology.rules))
+        known = _represented(known, clusters, equal)
+        if ontology.rules:
+            derived = _reasoned(known, ontology, clusters)
+            known = pl.concat([known, derived, _consequences(derived, ontology, targets)])
+            known = _represented(known, clusters, [])
+
+    known = pl.concat([known, _required_values(known, ontology, targets)])
+    matters = _PROPERTY.is_in(list(wanted))
+    plain = _new(known.slice(stated.height).filter(matters), stated)
+    twins = [(each, REPRESENTED_BY, one) for each, one in clusters.representatives().items()]
+    return pl.concat([plain, _frame(twins, known), _with_sets(known, ontology, wanted)])
 
 
-def _rewritten(triples: pl.DataFrame, rewrites: pl.DataFrame) -> pl.DataFrame:
-    return triples.join(rewrites, on="property").select(
+def _have_built_in_rules(properties: Collection[str]) -> bool:
+    return any(
+        wikibase.is_chain(name) or _NTH_MEMBER.match(name) or re.search(literals.SCHEMA_ORG, name)
+        for name in properties
+    )
+
+
+def _other_readings(triples: pl.DataFrame, readings: pl.DataFrame) -> pl.DataFrame:
+    ambiguous = triples.filter(_VALUE.is_in(readings["value"].implode()))
+    return ambiguous.join(readings, on="value").select("entity", "property", value="next")
+
+
+def _new(triples: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
+    near = stated.filter(_ENTITY.is_in(triples["entity"].implode()))
+    return triples.unique().join(near, on=TRIPLE, how="anti")
+
+
+def _frame(triples: Iterable[Triple], like: pl.DataFrame) -> pl.DataFrame:
+    text = pl.DataFrame(list(triples), dict.fromkeys(TRIPLE, pl.String), orient="row")
+    return text.cast(like["value"].dtype)
+
+
+def _equal_terms(
+    known: pl.DataFrame, properties: Collection[str], with_literals: bool
+) -> list[tuple[str, str]]:
+    """The two spellings of a schema.org term, and typed literals with one value."""
+    names = pl.concat([column.unique() for column in known]).unique().cast(pl.String)
+    spelled = [*names.filter(names.str.contains(f"^<{literals.SCHEMA_ORG}")), *properties]
+    usual = [re.sub(f"^<{literals.SCHEMA_ORG}", f"<{NAMESPACES['schema']}", n) for n in spelled]
+    pairs = [pair for pair in zip(spelled, usual, strict=True) if pair[0] != pair[1]]
+    if with_literals:
+        typed = names.filter(names.str.contains(r'^(?:[-+.0-9]|"[-+.0-9][^"]*"\^\^)'))
+        keys = literals.value_keys(typed.str.extract('^"?([^"]*)'))
+        first = pl.DataFrame({"name": typed, "key": keys}).with_columns(
+            key=pl.col("name").min().over("key")
+        )
+        pairs += first.filter(pl.col("name") != pl.col("key")).rows()
+    return pairs
+
+
+def _represented(
+    known: pl.DataFrame, clusters: Clusters, equal: list[tuple[str, str]]
+) -> pl.DataFrame:
+    """The same rows, with each end replaced by its representative. Adds to the clusters."""
+    same = known.filter(_ENTITY != _VALUE, property=SAME_AS)["entity", "value"]
+    for pair in (*equal, *same.rows()):
+        clusters.merge(*pair)
+    moves = _frame(((a, REPRESENTED_BY, b) for a, b in clusters.representatives().items()), known)
+    for end in ("entity", "value"):
+        if known[end].is_in(moves["entity"].implode()).any():
+            to = moves.select(pl.col("entity").alias(end), next="value")
+            known = known.join(to, on=end, how="left", maintain_order="left")
+            known = known.with_columns(pl.coalesce("next", end).alias(end)).drop("next")
+    return known
+
+
+def _axioms(
+    known: pl.DataFrame, wanted: Collection[str], before: Ontology, clusters: Clusters
+) -> set[Triple]:
+    is_characteristic = (_PROPERTY == TYPE) & _VALUE.is_in(list(before.characteristics))
+    axioms = set(known.filter(_PROPERTY.is_in(list(AXIOMS)) | is_characteristic).rows())
+    axioms |= {(name, SUBPROPERTY, _MEMBER) for name in wanted if _NTH_MEMBER.match(name)}
+    # Only the ends of triples have representatives, so properties that are the same need a rule.
+    matter = {*map(clusters.find, wanted), *_ALWAYS_GIVEN, *(end for a in axioms for end in a[::2])}
+    twins = clusters.representatives().items()
+    return axioms | {(each, EQUIVALENT, one) for each, one in twins if one in matter}
+
+
+def _chains(ontology: Ontology, wanted: Collection[str]) -> set[str]:
+    return {*_WIDER, *filter(wikibase.is_chain, (*wanted, *ontology.properties.implied))}
+
+
+def _targets(ontology: Ontology, wanted: Collection[str]) -> set[str]:
+    """The properties whose triples are worth deriving."""
+    in_rules = (name for rule in ontology.rules for _, name, _ in rule.body)
+    chains = _chains(ontology, wanted)
+    return {*wanted, *in_rules, *chains, *ontology.transitive, *AXIOMS, SAME_AS, TYPE}
+
+
+def _consequences(
+    triples: pl.DataFrame, ontology: Ontology, targets: Collection[str]
+) -> pl.DataFrame:
+    """By the rules that look at one triple."""
+    typed = _turned(triples, ontology.classes_of_ends).select(
+        "entity", property=pl.lit(TYPE, triples["property"].dtype), value="next"
+    )
+    typed = typed.unique()
+    rewrites = [
+        (source, target, is_reversed)
+        for target in targets
+        for source, is_reversed in ontology.properties.sources([target]) - {(target, False)}
+    ]
+    rewritten = _turned(pl.concat([triples, typed]), rewrites)
+    return pl.concat([typed, rewritten.select("entity", property="next", value="value").unique()])
+
+
+def _turned(triples: pl.DataFrame, rules: Collection[tuple[str, str, bool]]) -> pl.DataFrame:
+    """For each rule (property, next, is reversed), the ends of its triples beside `next`."""
+    terms = triples["property"].dtype
+    schema = {"property": terms, "next": terms, "is_reversed": pl.Boolean()}
+    return triples.join(pl.DataFrame(list(rules), schema, orient="row"), on="property").select(
+        "next",
         entity=pl.when("is_reversed").then("value").otherwise("entity"),
-        property="next",
         value=pl.when("is_reversed").then("entity").otherwise("value"),
     )
 
 
-def _reach(values: pl.Series, steps: pl.DataFrame) -> pl.DataFrame:
-    """Each `value`, beside every `next` term that one or more steps lead to."""
-    new = reached = steps.filter(pl.col("value").is_in(values.implode())).unique()
-    onward = steps.select(next="value", further="next")
-    while not new.is_empty():
-        new = new.join(onward, on="next").select("value", next="further").unique()
-        new = new.join(reached, on=["value", "next"], how="anti")
-        reached = pl.concat([reached, new])
-    return reached
+def _reasoned(known: pl.DataFrame, ontology: Ontology, clusters: Clusters) -> pl.DataFrame:
+    rules, superclasses, names = ontology.for_reasoner()
+    matters = _PROPERTY.is_in(list(names - {SAME_AS}))
+    if not ontology.needs_every_type():
+        matters &= (_PROPERTY != TYPE) | _VALUE.is_in(list(superclasses))
+    reasoner = Reasoner(rules, superclasses, ontology.joined_transitive, clusters)
+    return _frame(reasoner.derive(known.filter(matters).unique().rows()), known)
+
+
+def _required_values(
+    known: pl.DataFrame, ontology: Ontology, targets: Collection[str]
+) -> pl.DataFrame:
+    """A blank node stands for the value that each member of a restriction must have."""
+    required = _frame(((of, name, f"_:some{of}") for of, name, _ in ontology.required), known)
+    members = known.filter(property=HAS_SOME).select("entity", of="value")
+    some = members.join(required.rename({"entity": "of"}), on="of").select(TRIPLE)
+    further = _consequences(some, ontology, targets)
+    is_about_blank = _ENTITY.is_in(required["value"].implode()) & (_PROPERTY != TYPE)
+    classes = _frame(((f"_:some{each}", TYPE, of) for each, _, of in ontology.required), known)
+    return pl.concat([some, further.filter(~is_about_blank), classes])
+
+
+def _with_sets(known: pl.DataFrame, ontology: Ontology, wanted: Collection[str]) -> pl.DataFrame:
+    """The triples whose values are sets, and what each set includes."""
+    chains = _chains(ontology, wanted)
+    names = known.filter(_PROPERTY.is_in(_NAMES))
+    subclasses = ((c, INCLUDES, d) for c, wider in ontology.superclasses.items() for d in wider)
+    wider = pl.concat(
+        [
+            known.filter(_PROPERTY.is_in(list(chains))),
+            names.filter(_ENTITY.cast(pl.String).str.starts_with("_:")),
+            _frame(subclasses, known),
+        ]
+    )
+    onward: dict[str, list[str]] = {}
+
+    parts = [known.clear()]
+    for target in wanted:
+        sources = ontology.properties.sources([target])
+        for source, is_reversed in sources:
+            if source in ontology.transitive and source not in ontology.joined_transitive:
+                steps = _as(target, known.filter(property=source), is_reversed)
+                parts.append(_paths(f"{len(parts)}", steps, steps, steps))
+        # Born in Oxford is born in England, so England too is that person's birthplace.
+        inverses = [source for source, is_reversed in sources if is_reversed]
+        if inverses and target not in chains and not wider.is_empty():
+            last = _as(target, known.filter(_PROPERTY.is_in(inverses)), True)
+            onward = onward or dict(wider.group_by("entity").agg("value").rows())
+            above = list(reachable(onward, last["entity"].unique()))
+            steps = _as(target, wider.filter(_ENTITY.is_in(above)), True)
+            parts.append(_paths(f"{len(parts)}", steps, steps, last))
+    triples = pl.concat([known.filter(_PROPERTY.is_in(list(wanted))), *parts])
+    return pl.concat([*parts, _paths("0", triples, wider, wider)]).unique()
+
+
+def _as(name: str, triples: pl.DataFrame, is_reversed: bool) -> pl.DataFrame:
+    entity, value = (_VALUE, _ENTITY) if is_reversed else (_ENTITY, _VALUE)
+    return triples.select(entity=entity, property=pl.lit(name, triples["value"].dtype), value=value)
+
+
+def _paths(tag: str, first: pl.DataFrame, steps: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
+    """The `first` triples, each with the set that any number of `steps` and one `last` lead to."""
+    is_reached = _ENTITY.is_in(pl.concat([first["value"], steps["value"]]).unique().implode())
+    steps, last = steps.filter(is_reached), last.filter(is_reached)
+    leads_on = _VALUE.is_in(pl.concat([steps["entity"], last["entity"]]).implode())
+
+    def set_of(end: pl.Expr) -> pl.Expr:
+        return pl.format(f"_:set{tag}-{{}}", end.to_physical()).cast(first["value"].dtype)
+
+    inside = _as(INCLUDES, steps, False).with_columns(entity=set_of(_ENTITY))
+    onward = pl.concat([first, inside]).filter(leads_on).with_columns(value=set_of(_VALUE))
+    return pl.concat([onward, _as(INCLUDES, last, False).with_columns(entity=set_of(_ENTITY))])

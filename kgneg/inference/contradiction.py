@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from kgneg.graph import literals
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.graph.terms import Terms
@@ -47,13 +48,24 @@ def contradicted(facts: Facts, claims: pl.DataFrame, terms: pl.DataFrame) -> Boo
 
 def may_be_true(facts: Facts, entity: Ints, property_: Ints, names: pl.Series) -> Bools:
     """Whether the facts state or imply a value that each name could mean. Null is any value."""
-    row, value = facts.nodes.could_mean(names)
+    row, value = _could_mean(facts.nodes, names)
     for_any = np.flatnonzero(names.is_null().to_numpy())
     row, value = np.append(row, for_any), np.append(value, np.full(len(for_any), NONE))
     kind = np.where(value == NONE, UNIVERSAL, GROUNDED)
     asked = Triples(entity[row], property_[row], value)
     true = row[are_true(facts, kind, np.full(len(row), NONE), asked)]
     return np.bincount(true, minlength=len(names)) > 0
+
+
+def _could_mean(pool: Terms, names: pl.Series) -> tuple[Ints, Ints]:
+    """Each name's index beside every term that it matches, or whose value it equals."""
+    given, own = (
+        literals.value_keys(each).to_frame("key").with_row_index()
+        for each in (names.str.strip_chars("<>"), pool.table["name"])
+    )
+    equal = given.join(own, on="key").drop("key").cast(pl.Int64).to_numpy().T
+    at, terms = np.append(np.array(pool.could_mean(names)), equal, axis=1)
+    return at, terms
 
 
 def _numbers(written: pl.Series, pool: Terms) -> Ints:
@@ -67,5 +79,5 @@ def _meanings(lost: pl.Series, terms: pl.DataFrame, pool: Terms) -> tuple[Ints, 
     if lost.is_empty():
         return np.arange(0), np.arange(0)
     named = terms.filter(pl.col("term").is_in(lost.implode()))
-    meant = Sets.of(*pool.could_mean(named["name"]), named.height, len(pool))
+    meant = Sets.of(*_could_mean(pool, named["name"]), named.height, len(pool))
     return meant.expand(_numbers(lost, replace(pool, table=named)))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kgneg.graph.arrays import Bools
-from kgneg.graph.implication import Implications
+from kgneg.graph.implication import implied_by
 from kgneg.graph.namespaces import term
 from kgneg.inference.contradiction import contradicted
 from kgneg.parallel import Threads
@@ -41,11 +41,8 @@ def with_facts(tables: Tables, reading: Reading, sure_run: str | None) -> Tables
 
 def _are_true(claims: pl.DataFrame, terms: pl.DataFrame, queried: Queried) -> Bools:
     triples = queried.stated
-    second_steps = claims.select(property=pl.coalesce("condition", "property"), value="value")
     properties = [*claims["property"].unique(), *claims["condition"].drop_nulls().unique()]
-    wanted = pl.concat([second_steps.drop_nulls(), triples["property", "value"].cast(pl.String)])
-    implications = Implications(triples, queried.rules, queried.triples_with, properties)
-    implied = implications.holders(wanted.unique())
+    implied = implied_by(triples, queried.rules, queried.triples_with, properties)
     # A label does not describe a value, as conditional negations understand that.
     unclaimed = {_LABEL, term("neg:mayMean"), term("neg:noValue")} - set(properties)
     stated = triples.filter(~pl.col("property").is_in(list(unclaimed)))

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from kgneg.errors import QueryError, UsageError
-from kgneg.graph import arrays, namespaces, wikibase
+from kgneg.graph import arrays, namespaces
 from kgneg.graph.arrays import Ints
-from kgneg.graph.facts import Facts
-from kgneg.graph.queries import Query
+from kgneg.graph.facts import Facts, Triples
+from kgneg.inference.statements import GROUNDED, NONE, are_true
 from kgneg.options import Column
 from kgneg.pipeline.querying import Queried
 from kgneg.pipeline.settings import Settings
@@ -20,7 +20,6 @@ from kgneg.sources.table import columns
 from kgneg.text.spelling import fold
 
 _IS_A = ["type", "class", "instance of", "is a", "isa", "p31"]
-_SUBCLASS_OF = [namespaces.term("rdfs:subClassOf"), wikibase.direct(wikibase.WIKIDATA, "P279")]
 
 
 @dataclass(frozen=True)
@@ -64,22 +63,22 @@ def _columns(wanted: Column, known: list[TableColumn]) -> list[NamedProperty]:
     return list(dict.fromkeys(found))
 
 
-def instances(name: str, queried: Queried, facts: Facts) -> Ints:
-    """The entities of a class, or of its subclasses."""
+def instances(name: str, facts: Facts) -> Ints:
+    """The entities that the facts state or imply to be of a class."""
     says_is_a = (
         (pl.col("term") == namespaces.term("rdf:type"))
         | pl.col("term").str.ends_with("/P31>")
         | fold(pl.coalesce("label", "name")).str.replace_all("_", " ").is_in(_IS_A)
     )
-    is_a = facts.properties.table.with_row_index("number").filter(says_is_a)
-    typed, links = facts.stated + facts.implied, is_a["term"].to_list()
-    classes = arrays.distinct(typed.value[np.isin(typed.property, is_a["number"].to_numpy())])
-    term = facts.nodes.table["term"][facts.nodes.one("class", name, classes, None)]
-    query = Query.named("instances").bind("class", [term]).bind("isA", links)
-    answer = (
-        queried.graph.with_properties([*links, *_SUBCLASS_OF]).whole().select(query, ("entity",))
+    is_a = np.flatnonzero(facts.properties.table.select(says_is_a).to_series())
+    typed = facts.stated + facts.implied
+    classes = arrays.distinct(typed.value[np.isin(typed.property, is_a)])
+    entity, property_ = (each.ravel() for each in np.meshgrid(facts.entities, is_a))
+    of, none = (
+        np.full(len(entity), n) for n in (facts.nodes.one("class", name, classes, None), NONE)
     )
-    return np.intersect1d(facts.nodes.numbers(answer["entity"]), facts.entities)
+    kind = np.full(len(entity), GROUNDED)
+    return arrays.distinct(entity[are_true(facts, kind, none, Triples(entity, property_, of))])
 
 
 def entities(settings: Settings, reading: Reading, queried: Queried, facts: Facts) -> Ints:

@@ -8,7 +8,7 @@ import polars as pl
 from kgneg.errors import QueryError, some
 from kgneg.graph import atomic
 from kgneg.graph.facts import Facts
-from kgneg.graph.implication import Implications
+from kgneg.graph.implication import implied_by
 from kgneg.graph.memory import TRIPLE, MemoryStore
 from kgneg.graph.namespaces import prefixes_under
 from kgneg.graph.partitions import PartitionedGraph
@@ -80,8 +80,7 @@ def number(queried: Queried, own_candidates: Query | None) -> tuple[Facts, list[
         if chosen.is_empty():
             raise QueryError(f"{own_candidates.name} selects nothing. Check its IRIs.")
     further = [] if chosen is None else list(chosen["property"].unique())
-    implications = Implications(stated, queried.rules, queried.triples_with, further)
-    implied = implications.holders(stated if chosen is None else pl.concat([stated, chosen]))
+    implied = implied_by(stated, queried.rules, queried.triples_with, further)
     facts = with_conventions(queried, implied, chosen)
 
     if len(background := queried.merged.background):

@@ -151,7 +151,7 @@ def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepar
     queried = querying.query(reading, own, executor)
     facts, (summary, *fact_notes) = querying.number(queried, own.candidates)
     if scope.entity_class:
-        facts = replace(facts, entities=lookup.instances(scope.entity_class, queried, facts))
+        facts = replace(facts, entities=lookup.instances(scope.entity_class, facts))
     _require_facts(facts)
 
     groups = grouping.group_queries(settings, queried)
