@@ -46,6 +46,7 @@ LISTS = [
             "<li>SQL</li><li>Java</li>",
             "SQL[1]; Java†",
             "Java SQL",
+            "both Java and SQL etc.",
             "Java-SQL",
             "SQL_Java",
         ]
@@ -76,7 +77,11 @@ LISTS = [
     ("9:00, 14:30", ["2:30 pm"], ["9:30"]),
     ("JavaScript", [], ["Java", "Script"]),
     ("Equatorial Guinea", [], ["Guinea", "Papua New Guinea"]),
-    ("Guinea-Bissau", ["Guinea Bissau"], ["Guinea"]),
+    ("Guinea-Bissau", ["Guinea Bissau"], ["Equatorial Guinea"]),
+    ("singer-songwriter", ["singer"], ["song"]),
+    ("Democratic-Republican Party", [], ["Republican Party"]),
+    ("3,5", ["3.5", "3"], ["1,2,3"]),
+    ("Washington, D.C.", ["Washington DC"], ["Rome"]),
     ("non-fiction", ["Nonfiction"], ["fiction"]),
     ("Java", [], ["Java and SQL"]),
 ]

@@ -7,7 +7,7 @@ Each way divides the items of the one before:
 2. So do "and" and its kin, dashes, full stops and the numbers of a numbered list.
 3. So do commas between digits, unless they can only group thousands.
 4. So do hyphens, and then spaces, if each piece is a code or an item elsewhere in the property.
-   That keeps "Guinea" out of "Equatorial Guinea".
+   That keeps "Guinea" out of "Equatorial Guinea". In "singer-songwriter", one such piece will do.
 """
 
 import polars as pl
@@ -16,7 +16,7 @@ from kgneg.sources.table.lists import WORDED_DATE
 from kgneg.text.spelling import without_footnotes
 
 _ITEM = pl.col("item")
-_NAME = pl.struct("family", _ITEM.str.to_lowercase()).hash()
+_NAME = pl.struct("family", _ITEM.str.to_lowercase().str.replace_all(".", "", literal=True)).hash()
 _CUT, _WORD = "\x1f", r"[\p{L}\p{N}]"
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -33,10 +33,13 @@ _CONJUNCTIONS = (
     "et|ou|y|e|o|en|och|og|i|a|x|ja|és|și|ve|dan|và|и|или|та|και|و|או|और|및"
 )
 _WORDED_SEPARATOR = (
-    rf" (?:{_CONJUNCTIONS}) |^and |[和与與及或とや]|และ|[와과] | [وו]|"
+    rf" (?:{_CONJUNCTIONS}) |"
+    r"(?i:^ ?(?:and|both|either|also) | etc\.?$)|[和与與及或とや]|และ|[와과] | [وו]|"
     r"(?:^| )[-+.]+ |(?:^| )#|[\p{Pd}--[-‐‑]]|--+|\.{2,}|\b {2,}\b"
 )
 _THOUSANDS = r"[\p{Sc}].*,[0-9]{3}\b|,0[0-9]{2}\b|,[0-9]{3} ?[\p{L}\p{Sc}%]"
+_COMPOUND = r"^\p{L}{3,}(?:-\p{L}{3,})+$"
+_PREFIXED = "(?i)^(?:non|anti|semi|vice|pre|post|sub|pseudo|neo)-"
 _CODE = r"^(?:\p{Lu}+|\p{Lu}*[0-9][-\p{Lu}0-9./:]*)$"
 
 
@@ -44,7 +47,7 @@ def of(spellings: pl.DataFrame) -> pl.DataFrame:
     """Each `item` in each `way` to read a `spelling`, with its `family`.
 
     `spellings` also has `is_prose`, and the `text` and `key` of a table's values.
-    An item `is_guess` if it is a code that stands nowhere else, as the 2 of "Canada-2".
+    An item `is_guess` if it stands nowhere else, like the 2 of "Canada-2".
     """
     text, key = pl.col("text"), pl.col("key")
     # The key has what the reader knew of the column's order of day and month, and decimal mark.
@@ -125,6 +128,7 @@ def _divided_if_known(items: pl.DataFrame, marks: str, known: pl.Series) -> pl.D
         items.filter(
             ~pl.col("is_prose"), _ITEM.str.contains(marks), ~_ITEM.str.contains(_ISO_DATES)
         )
+        .with_columns(is_compound=_ITEM.str.contains(_COMPOUND) & ~_ITEM.str.contains(_PREFIXED))
         .with_columns(_ITEM.str.replace_all(marks, f"{_CUT}$1").str.split(_CUT), is_new=True)
         .explode("item")
         .filter(_ITEM != "")
@@ -136,7 +140,7 @@ def _divided_if_known(items: pl.DataFrame, marks: str, known: pl.Series) -> pl.D
     pieces = pieces.with_columns(is_known=name.is_in(known.implode()), moves=moves).with_columns(
         is_known | (pl.col("moves") & ((is_known | pl.col("moves")).mean().over("family") >= 0.9))
     )
-    is_plain = is_known | _ITEM.str.contains(_CODE)
+    is_plain = is_known | pl.col("is_compound") | _ITEM.str.contains(_CODE)
     pieces = pieces.join(pieces.filter(~is_plain), on="at", how="anti")
     pieces = pieces.filter(is_known.any().over(at)).with_columns(is_guess=~is_known)
     undivided = items.join(pieces, on="at", how="anti")

@@ -48,6 +48,8 @@ class Splitting:
     """A cell that could be read the other way."""
     arrays: bool = False
     """Whether a cell in brackets is a list."""
+    spared: frozenset[str] = frozenset()
+    """Cells kept whole among lists of numbers: 3,5 where another cell is 3.5."""
     also: str | None = None
     """A second separator, in a column that mixes two."""
 
@@ -104,7 +106,9 @@ def _by_commas(cells: list[str], delimiter: str | None) -> Splitting:
     with_commas = [cell for cell in cells if "," in cell]
     numeric = [cell for cell in with_commas if re.fullmatch(r"[-+0-9.,]+", cell)]
     if 2 * len(numeric) > len(with_commas):
-        return _for_numbers(numeric, delimiter)
+        amounts = {numbers.read(cell, ".") for cell in cells if "," not in cell}
+        spared = frozenset(c for c in numeric if amounts.intersection(numbers.readings(c).values()))
+        return replace(_for_numbers(numeric, delimiter), spared=spared)
     return _for_text([_items(cell, Splitting(",")) for cell in cells])
 
 
@@ -256,6 +260,8 @@ def _items(cell: str, way: Splitting) -> list[str]:
     >>> _items("March 3, 2020,Top 1,000,Ann Lee, Jr.,tea (green, black)", Splitting(","))
     ['March 3, 2020', 'Top 1,000', 'Ann Lee, Jr.', 'tea (green, black)']
     """
+    if cell in way.spared:
+        return [cell]
     if way.numeric or "," not in cell or not re.search(_DELICATE, cell):
         return cell.split(",")
     if quantities.keys(cell.lower())[0] or dates.readings(re.sub(", +", ",", cell)):
