@@ -239,7 +239,7 @@ tables = _section(
         type=choice(options.UnnamedRows),
     ),
     _flag("--header-row", "N", "The header's row, counted from 1.", type=int),
-    _flag("--sheet", "NAME", "A sheet or table, in place of the largest.", multiple=True),
+    _flag("--sheet", "NAME", "A sheet, table, JSON list or zip member.", multiple=True),
     _flag("--delimiter", "CHAR", "What separates the cells: a character, or tab."),
     _ENCODING,
 )

@@ -68,7 +68,7 @@ class Dask:
 def connected(
     address: str, partition_size: int, scratch: Path, outputs: list[Path]
 ) -> Iterator[Dask]:
-    """`local` starts a worker for each core. Each must see the `scratch` folder and the `outputs`."""
+    """`local` starts a worker for each core. Each must see `scratch` and the `outputs`."""
     dask = import_extra("distributed", "dask")
     with ExitStack() as stack:
         target = stack.enter_context(_local(dask)) if address == "local" else address

@@ -10,6 +10,7 @@ import pyoxigraph as ox
 from kgneg.errors import UsageError
 
 Folder = Literal["entity", "property", "negation", "group", "run", "source"]
+_UNSAFE = r"[^\p{L}\p{Nd} .~-]"
 
 
 def is_iri(term: str) -> bool:
@@ -63,7 +64,8 @@ class Minter:
 
     def minting(self, folder: Folder, names: pl.Series) -> Callable[[str], pl.Expr]:
         """A function that gives the IRIs for any column of these names."""
-        unsafe = names.str.extract_all(r"[^\p{L}\p{Nd} .~-]").explode().drop_nulls().unique()
+        unsafe = names.filter(names.str.contains(_UNSAFE)).str.extract_all(_UNSAFE)
+        unsafe = unsafe.explode().drop_nulls().unique()
         escapes = {char: "".join(f"%{byte:02X}" for byte in char.encode()) for char in unsafe}
         dots = {".": "%2E", "..": "%2E%2E"}  # a path would drop these segments
         has_dots = names.is_in(list(dots)).any()

@@ -43,7 +43,7 @@ class MemoryStore:
 
     @classmethod
     def whole(cls, frames: Sequence[pl.DataFrame], prefixes: dict[str, str]) -> "MemoryStore":
-        """Like `of`, for a graph of any size: it minds the memory, and Ctrl-C stops it."""
+        """Like `of`, for a graph of any size: it refuses one that would not fit in memory."""
         memory.require(sum(map(len, frames)), in_one_store=True)
         with progress.step("Loading"):
             return cls.of(frames, prefixes)
@@ -60,23 +60,20 @@ class MemoryStore:
         """
         wanted = [name.rstrip("?") for name in variables]
         required = [name for name in variables if not name.endswith("?")]
-        header, _, rows = (text := self._as_tsv(query)).partition(b"\n")
+        text = self._as_tsv(query)
+        header = text[: max(text.find(b"\n"), 0)]
         selected = header.decode().replace("?", "").split("\t")
         if len(selected) == len(wanted) == 1 and header:
             selected = wanted  # a lone variable may have any name
         if not set(required) <= set(selected):
             needed = " ".join(f"?{name}" for name in required)
             raise QueryError(f"{query.name} must be a SELECT of {needed}.")
-        if not rows:
+        if len(text) == len(header) + 1:
             return pl.DataFrame(schema=dict.fromkeys(wanted, self.term_type))
-        schema = dict.fromkeys(selected, pl.String)
+        schema = dict.fromkeys(selected, self.term_type)
         found = pl.read_csv(text, separator="\t", quote_char=None, schema=schema, has_header=False)
-        columns = (pl.col(name) if name in selected else pl.lit(None) for name in wanted)
-        return (
-            found.slice(1)
-            .select(c.cast(self.term_type).alias(n) for c, n in zip(columns, wanted, strict=True))
-            .drop_nulls(required)
-        )
+        unselected = {name: pl.lit(None, self.term_type) for name in wanted if name not in selected}
+        return found.slice(1).with_columns(**unselected).select(wanted).drop_nulls(required)
 
     def _as_tsv(self, query: Query) -> bytes:
         """Text avoids a Python object for each term. It is empty for anything but a SELECT."""

@@ -30,7 +30,7 @@ class Rows(Sequence[Row]):
         notes: Sequence[str] = (),
         inputs: Sequence[Path] = (),
     ) -> None:
-        """A function makes the frame on first use. `inputs` are the files that `write` must not overwrite."""
+        """A function makes the frame on first use. `write` never overwrites the `inputs`."""
         self._given, self._inputs = frame, inputs
         self.notes = list(notes)
         """How the sources were read, and anything that was ambiguous."""

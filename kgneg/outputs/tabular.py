@@ -38,7 +38,8 @@ def write_text(
             if form == "jsonl":
                 rows.write_ndjson(buffer)
             else:
-                rows.with_columns(inert(cs.string().as_expr())).write_csv(
+                unsafe = [c.name for c in rows.select(cs.string()) if c.str.contains(FORMULA).any()]
+                rows.with_columns(inert(pl.col(name)).alias(name) for name in unsafe).write_csv(
                     buffer,
                     separator="\t" if form == "tsv" else ",",
                     include_header=number == 0,

@@ -7,6 +7,7 @@ import polars as pl
 
 from kgneg.errors import QueryError, some
 from kgneg.graph import atomic
+from kgneg.graph.arrays import Ints
 from kgneg.graph.facts import Facts
 from kgneg.graph.implication import implied_by
 from kgneg.graph.memory import TRIPLE, MemoryStore
@@ -32,7 +33,8 @@ class Queried:
     glossary: Glossary
     stated: pl.DataFrame
     rules: pl.DataFrame
-    """With `stated`, the answers to candidates.rq and implied.rq."""
+    descriptions: pl.DataFrame | None
+    """With `stated` and `rules`, the answers to candidates.rq, implied.rq and descriptions.rq."""
     asked: list[Query]
 
     def triples_with(self, properties: list[str]) -> pl.DataFrame:
@@ -52,12 +54,12 @@ def query(
     graph = PartitionedGraph.of(
         merged.triples, prefixes_under(reading.minter.base) | reading.prefixes, executor
     )
-    stated, implied, labels = map(Query.named, (statements, "implied", "labels"))
+    stated, implied, labels, prose = map(
+        Query.named, (statements, "implied", "labels", "descriptions")
+    )
     asked: dict[Query, tuple[str, ...]] = {stated: TRIPLE}
     if merged.has_graph:  # a table has no labels but its names, and no rules
-        asked |= {implied: TRIPLE, labels: ("term", "label")}
-    elif "<https://w3id.org/kgneg/ns#mayMean>" in graph.properties:
-        asked |= {implied: TRIPLE}
+        asked |= {implied: TRIPLE, labels: ("term", "label"), prose: ("term", "text")}
     answers = graph.select_all(asked)
 
     quads = [source.frames["quads"] for source in reading.sources if "quads" in source.frames]
@@ -68,6 +70,7 @@ def query(
         Glossary.of(merged.names, answers.get(labels), graph.prefixes, reading.languages),
         answers[stated],
         answers.get(implied, graph.triples.clear()),
+        answers.get(prose),
         list(asked),
     )
 
@@ -92,7 +95,11 @@ def number(queried: Queried, own_candidates: Query | None) -> tuple[Facts, list[
     entities = counted(len(facts.entities), "entity", "entities")
     notes = [f"Read {counted(count, 'fact')} about {entities}."]
 
-    if queried.merged.has_graph and not own_candidates and len(unique := facts.identifiers()):
+    unique = (
+        facts.identifiers() if queried.merged.has_graph and not own_candidates else np.arange(0)
+    )
+    facts = replace(facts, descriptions=_descriptions(queried, facts, unique))
+    if len(unique):
         names = some(facts.properties.shown.gather(unique).to_list())
         notes.append(f"Left out {names}, where each value is one entity's own text.")
         facts = facts.keeping(
@@ -104,7 +111,7 @@ def number(queried: Queried, own_candidates: Query | None) -> tuple[Facts, list[
 def with_conventions(
     queried: Queried, implied: pl.DataFrame, chosen: pl.DataFrame | None = None
 ) -> Facts:
-    """Numbers the answers, with what the kind of source adds: a cell's other readings, and so on."""
+    """Numbers the answers, with the other readings of cells and the conventions of properties."""
     conventions = queried.graph.about_properties().select(
         Query.named("conventions"), ("property", "no?")
     )
@@ -114,3 +121,23 @@ def with_conventions(
     facts = Facts.of(queried.glossary, queried.stated, implied, chosen, no_values=no_values)
     best_rank = facts.properties.numbers(conventions.filter(pl.col("no").is_null())["property"])
     return replace(facts, best_rank_only=tuple(best_rank[best_rank >= 0].tolist()))
+
+
+def _descriptions(queried: Queried, facts: Facts, own_texts: Ints) -> pl.DataFrame | None:
+    """Prose comes from descriptions.rq, a table's columns, and properties such as a blurb."""
+    columns = [column.term for column in queried.merged.columns if column.is_prose]
+    properties = np.append(np.flatnonzero(facts.properties.table["term"].is_in(columns)), own_texts)
+    stated = facts.stated[
+        np.isin(facts.stated.property, properties) if len(properties) else properties
+    ]
+    found = [
+        pl.DataFrame(
+            {"node": stated.entity, "text": facts.nodes.table["name"].gather(stated.value)}
+        )
+    ]
+    if (answer := queried.descriptions) is not None:
+        texts = queried.glossary.terms(answer["text"])
+        text = texts.table["name"].gather(texts.numbers(answer["text"]))
+        found.append(pl.DataFrame({"node": facts.nodes.numbers(answer["term"]), "text": text}))
+    prose = pl.concat(found).filter(pl.col("node") >= 0, pl.col("text").str.contains(r"\pL"))
+    return None if prose.is_empty() else prose.sort(pl.all())

@@ -29,8 +29,9 @@ def terms_of(names: pl.Series, base: str, are_properties: bool = False) -> pl.Se
     """
     name = pl.col("name").str.strip_chars("<> ")
     namespace = name.str.extract(r"^([a-z]+):[\w-]+$").replace_strict(NAMESPACES, default=None)
+    item = wikibase.entities(base, name.str.to_uppercase().str.extract(f"^({wikibase.ID})$"))
     found = "<" + pl.coalesce(
-        f"{base}entity/" + name.str.to_uppercase().str.extract(f"^({wikibase.ID})$"),
+        item.str.strip_chars("<>"),
         f"{wikibase.WIKIDATA}entity/" + name.str.extract(_PAGE),
         namespace + name.str.extract(":(.*)"),
         pl.when(name.str.contains(_IRI)).then(name),

@@ -22,7 +22,7 @@ from kgneg.sources import joining
 from kgneg.sources.parsed import ParsedSource
 from kgneg.sources.table import unify
 from kgneg.sources.table.reader import Table
-from kgneg.text.spelling import fold, folded
+from kgneg.text.spelling import fold
 
 _LABEL, _MAY_MEAN, _NO_VALUE = map(term, ("rdfs:label", "neg:mayMean", "neg:noValue"))
 _NO_NAMES = pl.DataFrame(schema={"name": pl.String, "term": pl.String})
@@ -33,6 +33,7 @@ class TableColumn(NamedTuple):
     property: str | None
     """None for the column of names, and for an ignored one."""
     term: str | None
+    is_prose: bool
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,14 @@ def merge(sources: Sequence[ParsedSource], minter: Minter, with_labels: bool = T
     nothing = pl.DataFrame(dict.fromkeys(TRIPLE, "")).cast(new_term_type())
     naming = _Naming(minter, base, joining.labelled(sources if base else []), nothing.dtypes[0])
 
+    given_labels = [source.frames["rows"] for source in sources if source.kind == "labels"]
     converted = [_convert(s, naming) for s in sources if s.kind not in ("table", "labels")]
     if tables := [Table(**source.frames) for source in sources if source.kind == "table"]:
-        converted.append(_tables(tables, naming, with_labels or has_graph))
+        labelled = pl.concat([_NO_NAMES["name"], *(rows["name"] for rows in given_labels)])
+        converted.append(_tables(tables, naming, labelled if with_labels or has_graph else None))
     names = pl.concat([_NO_NAMES, *(each.names for each in converted)])
     names = names.unique("term") if len(converted) > 1 else names
-    labels = [_labels(s.frames["rows"], names, base) for s in sources if s.kind == "labels"]
+    labels = [_labels(rows, names, base) for rows in given_labels]
 
     def together(frames: list[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(
@@ -114,49 +117,42 @@ class _Naming:
     def terms(
         self, folder: Literal["entity", "property"], names: pl.Series, mapping: dict[str, str]
     ) -> pl.DataFrame:
-        """Each distinct `name`, its `term`, and whether that `is_made` by kgneg."""
+        """Each distinct `name`, its `term`, and whether that `is_made` by kgneg.
+
+        `mapping` gives some properties their terms in a Wikibase.
+        """
         frame = pl.DataFrame({"name": names, "term": self.minter.terms(folder, names)})
         if not self.wikibase:
             return frame.with_columns(is_made=True)
         own = joining.terms_of(names, self.wikibase, are_properties=folder == "property")
-        known = pl.col("name").replace_strict(mapping, default=own, return_dtype=pl.String)
-        return frame.with_columns(term=pl.coalesce(known, "term"), is_made=known.is_null())
-
-    def convert(self, frames: list[pl.DataFrame], mapping: dict[str, str]) -> _Converted:
-        """Triples of names as terms. The names of the later frames are among the first's."""
-        name_type = new_term_type()
-        frames = [frame.select(TRIPLE).cast(name_type) for frame in frames]
-        entity, property_, value = (column.unique() for column in frames[0])
-        node = pl.concat([entity, value]).unique()
-        if self.wikibase:
+        known = pl.lit(own)
+        if folder == "property":
             direct = self.wikibase_labels.filter(pl.col("term").str.contains(wikibase.DIRECT))
             by_label = dict(direct.unique("key", keep="none")["key", "term"].rows())
-            keys = zip(property_, folded(property_.to_list()), strict=True)
-            mapping = {name: by_label[key] for name, key in keys if key in by_label} | mapping
-        nodes = self.terms("entity", node.cast(pl.String), {})
-        properties = self.terms("property", property_.cast(pl.String), mapping)
+            known = fold(pl.col("name")).replace_strict(
+                by_label, default=own, return_dtype=pl.String
+            )
+            known = pl.col("name").replace_strict(mapping, default=known, return_dtype=pl.String)
+        return frame.with_columns(term=pl.coalesce(known, "term"), is_made=known.is_null())
 
-        to_node = _Recoding(node, nodes["term"].cast(self.term_type))
-        to_property = _Recoding(property_, properties["term"].cast(self.term_type))
-        triples = [
-            pl.DataFrame([to_node(e), to_property(p), to_node(v)])
-            for e, p, v in (frame.get_columns() for frame in frames)
-        ]
-        columns = [TableColumn(name, name, own) for name, own in properties["name", "term"].rows()]
-        made = pl.concat([nodes, properties]).filter("is_made").drop("is_made")
-        return _Converted(triples, made, columns=columns)
-
-
-class _Recoding:
-    """Replaces each categorical name by the term beside it, by its integer code."""
-
-    def __init__(self, names: pl.Series, terms: pl.Series) -> None:
-        codes = names.to_physical().to_numpy()
-        self._terms, self._place = terms, np.zeros(codes.max(initial=0) + 1, dtype=np.uint32)
-        self._place[codes] = np.arange(len(codes))
-
-    def __call__(self, names: pl.Series) -> pl.Series:
-        return self._terms.gather(self._place[names.to_physical().to_numpy()]).alias(names.name)
+    def convert(
+        self, triples: pl.DataFrame, mapping: dict[str, str]
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Triples of names as terms, and the `name` behind each `term` that kgneg made."""
+        columns, made = [], []
+        for names in triples.select(TRIPLE):
+            names = names.cast(new_term_type()) if names.dtype == pl.String else names
+            distinct, is_property = names.unique(), names.name == "property"
+            found = self.terms(
+                "property" if is_property else "entity", distinct.cast(pl.String), mapping
+            )
+            # Each name's integer code leads to its term, so no text is compared for each triple.
+            codes, terms = distinct.to_physical().to_numpy(), found["term"].cast(self.term_type)
+            place = np.zeros(int(codes.max(initial=0)) + 1, dtype=np.uint32)
+            place[codes] = np.arange(len(codes))
+            columns.append(terms.gather(place[names.to_physical().to_numpy()]).alias(names.name))
+            made.append(found.with_columns(code=terms.to_physical()).filter("is_made"))
+        return pl.DataFrame(columns), pl.concat(made).unique("code").select("name", "term")
 
 
 def _convert(source: ParsedSource, naming: _Naming) -> _Converted:
@@ -164,41 +160,42 @@ def _convert(source: ParsedSource, naming: _Naming) -> _Converted:
     if source.kind == "atomic":
         return _commonsense(naming.minter, **frames)
     if source.kind == "triples":
-        found = naming.convert([frames["rows"]], {})
-        return _Converted(found.triples, found.names)
+        triples, names = naming.convert(frames["rows"], {})
+        return _Converted([triples], names)
     return _Converted([frames[name] for name in ("rows", "background") if name in frames])
 
 
-def _tables(tables: list[Table], naming: _Naming, with_labels: bool) -> _Converted:
+def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) -> _Converted:
+    """Each name becomes its own label, unless it is `labelled`. None leaves all labels out."""
     with progress.step("Matching spellings"):
         named = unify.unify(tables)
     headers = pl.concat(table.columns for table in tables)
     headers = headers.with_columns(pl.col("property").replace(named.properties))
     mapping = dict(headers["property", "term"].drop_nulls().rows())
-    no_values = named.no_values.with_columns(entity="value")
-    found = naming.convert([named.facts, named.possible, no_values], mapping)
-    facts, possible, no_values = found.triples
-    # A column with no value has no fact, and still has a term.
+    facts, names = naming.convert(named.facts, mapping)
+    possible, _ = naming.convert(named.possible, mapping)
+    no_values, _ = naming.convert(named.no_values.with_columns(entity="value"), mapping)
     every = naming.terms("property", headers["property"].drop_nulls(), mapping)
-    terms = dict(every["name", "term"].rows()) | {c.property: c.term for c in found.columns}
-    columns = [TableColumn(header, name, terms.get(name)) for header, name, _ in headers.rows()]
+    terms = dict(every["name", "term"].rows())
+    columns = [
+        TableColumn(header, name, terms.get(name), name in named.prose)
+        for header, name, _ in headers.rows()
+    ]
 
     triples = [facts, _triples(no_values, "property", _NO_VALUE, pl.col("value"))]
-    if with_labels:
-        triples.append(_triples(found.names, "term", _LABEL, string_literal(pl.col("name"))))
-    if not named.alternatives.is_empty():
-        ends = [naming.terms("entity", c, {})["term"].alias(c.name) for c in named.alternatives]
-        triples.append(_triples(pl.DataFrame(ends), "value", _MAY_MEAN, pl.col("other")))
+    if labelled is not None:
+        unlabelled = names.filter(~pl.col("name").is_in(labelled.implode()))
+        triples.append(_triples(unlabelled, "term", _LABEL, string_literal(pl.col("name"))))
     if naming.wikibase:
         # A cell that says "writer" may well mean the KB's item with that label.
         same = (
-            found.names.filter(pl.col("term").str.starts_with(f"<{naming.minter.base}entity/"))
+            names.filter(pl.col("term").str.starts_with(f"<{naming.minter.base}entity/"))
             .with_columns(key=fold(pl.col("name")))
             .join(naming.wikibase_labels, on="key", suffix="_kb")
         )
         ways = permutations(("term", "term_kb"))
         triples += [_triples(same, one, _MAY_MEAN, pl.col(other)) for one, other in ways]
-    return _Converted(triples, found.names, [possible], columns)
+    return _Converted(triples, names, [possible], columns)
 
 
 def _commonsense(

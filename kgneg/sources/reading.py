@@ -89,7 +89,7 @@ def read(
             elif isinstance(source, str | PathLike):
                 form = files.format_of(file := Input.at(source), settings.format)
             else:
-                parsed.append(files.read_frame(source, settings))
+                parsed += files.read_frames(source, settings)
                 continue
             if _is_dump(file, form):
                 dump_files.append((file, form))

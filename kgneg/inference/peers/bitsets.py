@@ -61,7 +61,7 @@ class Members:
     def _bit_sets(
         self, differences: Differences, chosen: Ints
     ) -> Iterator[tuple[Ints, slice, Bits]]:
-        """For runs of the chosen differences: the entities that have bits, and each difference's bit set."""
+        """For runs of the chosen differences: the entities that have bits, and the bit sets."""
         blocks, members = differences.block[chosen], self.of_group
         cuts = np.flatnonzero(arrays.firsts(blocks))
         for start, stop in zip(cuts, [*cuts[1:], len(chosen)], strict=False):
