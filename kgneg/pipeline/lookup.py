@@ -49,7 +49,7 @@ def property_numbers(wanted: list[NamedProperty], facts: Facts) -> Ints:
 
 
 def _columns(wanted: Column, known: list[TableColumn]) -> list[NamedProperty]:
-    headers, names, terms = map(list, zip(*known, strict=True))
+    headers, names, terms, _ = map(list, zip(*known, strict=True))
     merged = [name for name in dict.fromkeys(names) if name and name not in headers]
     found = []
     for number in columns.find_all(wanted, headers + merged):

@@ -24,7 +24,6 @@ _ID_PADDING = r"^(?:wd:|https?://(?:www\.)?wikidata\.org/(?:entity|wiki)/)|^0+\B
 class NamedFacts:
     facts: pl.DataFrame
     """Distinct triples of `entity`, `property` and `value` names."""
-    alternatives: pl.DataFrame
     possible: pl.DataFrame
     """Further triples of the same names that a cell may mean. They are never negated."""
     no_values: pl.DataFrame
@@ -66,8 +65,7 @@ def unify(tables: list[Table]) -> NamedFacts:
         entities[each["entity"]].hstack(named[each["statement"]]) for each in (facts, maybe)
     )
     no_values = statements.filter(answer="no").select("property", value="name")
-    alternatives = pl.DataFrame(schema={"value": pl.String, "other": pl.String})
-    return NamedFacts(facts, alternatives, maybe, no_values, properties, prose)
+    return NamedFacts(facts, maybe, no_values, properties, prose)
 
 
 def _cells(tables: list[Table], keep_case: bool) -> tuple[pl.Series, pl.DataFrame]:
