@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kgneg import link
 from kgneg.link import ranking
 from kgneg.link.core import pcra
-from kgneg.link.core.flow import SearchLimits, decode_path, encode_path, path_radix
+from kgneg.link.core.flow import SearchLimits, decode_path, path_radix
 from kgneg.link.core.graph import Graph
 from kgneg.link.core.precision import PathPrecisions
 from kgneg.link.models import path_network, registry, softmax_regression, translation
@@ -25,6 +25,10 @@ NODES, RELATIONS = 7, 2
 triple_sets = st.sets(
     st.tuples(*(st.integers(0, n - 1) for n in (NODES, RELATIONS, NODES))), min_size=1, max_size=25
 )
+
+
+def encode_path(path, relations):
+    return sum((r + 1) * path_radix(relations) ** at for at, r in enumerate(reversed(path)))
 
 
 def graph_of(triples):

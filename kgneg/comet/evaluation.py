@@ -1,21 +1,17 @@
 """`evaluate`: one output for each held-out head and relation, against all of its tails."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from kgneg.comet.generation import DecodingOptions, import_neural, load
 from kgneg.comet.generators import Generator, MostFrequent, NearestConsensus, NearestVote
-from kgneg.comet.graph import Commonsense, Split
+from kgneg.comet.graph import Commonsense, GraphLike, Split
 from kgneg.errors import MissingExtraError, SourceError, import_extra
 from kgneg.options import BERT, RELATIONS, File
 from kgneg.text import japanese
 from kgneg.text.layout import aligned
-
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,11 +24,8 @@ class CometEvaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The top level repeats the last system: the model, or else the consensus."""
-        return list(self.systems.values())[-1] | {
-            "heads": self.heads,
-            "outputs": self.outputs,
-            "systems": self.systems,
-        }
+        counts = {"heads": self.heads, "outputs": self.outputs}
+        return list(self.systems.values())[-1] | counts | {"systems": self.systems}
 
     def __repr__(self) -> str:
         title = f"{self.outputs:,} outputs for {self.heads:,} heads"
@@ -45,7 +38,7 @@ class CometEvaluation:
 
 
 def evaluate(
-    graph: "Commonsense | Source | Sequence[Source]",
+    graph: GraphLike,
     *,
     model: File | Generator | None = None,
     on: Split = "test",
@@ -60,12 +53,7 @@ def evaluate(
     sacrebleu, notes = import_extra("sacrebleu", "comet"), []
     full = Commonsense.of(graph, segmented=True)
     training, held = full.split(on)
-    pairs = [
-        ((e.text, relation), e.tails(relation))
-        for e in held.events
-        for relation in RELATIONS
-        if e.tails(relation)
-    ]
+    pairs = [((e.text, r), e.tails(r)) for e in held.events for r in RELATIONS if e.tails(r)]
     if not pairs or not training.events:
         raise SourceError(f"The graph has no {on} heads with tails. It needs at least 10 lines.")
     queries, references = map(list, zip(*pairs, strict=True))
@@ -99,11 +87,9 @@ def evaluate(
         )
 
     def tokens(text: str) -> str:
-        return (
-            " ".join(japanese.joined(text).replace(" ", ""))
-            if by_characters
-            else japanese.normal(text)
-        )
+        if by_characters:
+            return " ".join(japanese.joined(text).replace(" ", ""))
+        return japanese.normal(text)
 
     reference_streams = list(
         zip_longest(*([tokens(tail) for tail in tails] for tails in references))
@@ -111,11 +97,8 @@ def evaluate(
     bleu = sacrebleu.BLEU(tokenize="none", force=True, references=reference_streams)
     bert_scores = [None] * len(outputs)
     try:
-        bert_scores = (
-            import_neural("bertscore").scores(outputs, references, bert_model)
-            if bertscore
-            else bert_scores
-        )
+        if bertscore:
+            bert_scores = import_neural("bertscore").scores(outputs, references, bert_model)
     except MissingExtraError as error:
         notes.append(f"There is no BERTScore. {error}")
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import polars as pl
 
 from kgneg import checks
 from kgneg.comet import prompts
 from kgneg.comet.generators import Generator
-from kgneg.comet.graph import Commonsense
+from kgneg.comet.graph import Commonsense, GraphLike
 from kgneg.datasets import fetch
 from kgneg.errors import UsageError, import_extra, some, unknown
 from kgneg.options import DEFAULT_K, RELATIONS, File, Relation, listed
@@ -20,9 +20,6 @@ from kgneg.outputs.rows import Rows
 from kgneg.sources.atomic import MAX_CHARACTERS
 from kgneg.sources.inputs import Input
 from kgneg.text.layout import aligned
-
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
 
 MAX_TAILS, _ROWS_SHOWN = 100, 100
 
@@ -97,7 +94,7 @@ def generate(
     events: str | Sequence[str] = (),
     *,
     model: File | Generator | None = None,
-    graph: "Commonsense | Source | Sequence[Source] | None" = None,
+    graph: "GraphLike | None" = None,
     relation: Relation | Sequence[Relation] | None = None,
     events_file: File | None = None,
     k: int = DEFAULT_K,

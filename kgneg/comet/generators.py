@@ -78,11 +78,8 @@ class NearestVote:
             squares += (weight := self._squared_idf(ngram))
             products[self._postings.get(ngram, [])] += weight
         cosines = products / self._norms / math.sqrt(squares or 1)
-        return [
-            (self._events[at], cosines[at])
-            for at in np.argsort(-cosines, kind="stable")[:count]
-            if cosines[at]
-        ]
+        best = np.argsort(-cosines, kind="stable")[:count]
+        return [(self._events[at], cosines[at]) for at in best if cosines[at]]
 
     def answer(self, queries: Sequence[GenerationQuery], k: int) -> list[ScoredTails]:
         return [without_paraphrases(self._ranked(*query), k) for query in queries]
@@ -116,12 +113,8 @@ class NearestConsensus(NearestVote):
         if not (near := self.nearest(text, _NEIGHBOURS)):
             return []
         events, cosines = [event for event, _ in near], np.array([cosine for _, cosine in near])
-        column = {
-            ngram: at
-            for at, ngram in enumerate(
-                dict.fromkeys(g for e in events for g in _character_ngrams(e.text))
-            )
-        }
+        ngrams = dict.fromkeys(g for event in events for g in _character_ngrams(event.text))
+        column = {ngram: at for at, ngram in enumerate(ngrams)}
         vectors = np.zeros((len(events), len(column)))
         for row, event in zip(vectors, events, strict=True):
             row[[column[ngram] for ngram in _character_ngrams(event.text)]] = 1
@@ -145,11 +138,8 @@ class NearestConsensus(NearestVote):
             ngram_score = sum(
                 probability[ngram] - _BREAK_EVEN for ngram in _word_ngrams(tail, self._is_segmented)
             )
-            return (
-                ngram_score
-                + _EXACT_MATCH_WEIGHT * probability[tail]
-                - _FREQUENCY_PENALTY * math.log(self._frequencies[relation][tail])
-            )
+            penalty = _FREQUENCY_PENALTY * math.log(self._frequencies[relation][tail])
+            return ngram_score + _EXACT_MATCH_WEIGHT * probability[tail] - penalty
 
         candidates = dict.fromkeys(
             tail for tails, _ in near[:_CANDIDATE_NEIGHBOURS] for tail in tails
@@ -164,11 +154,8 @@ def are_segmented(events: Sequence[Event]) -> bool:
 @lru_cache(1 << 16)
 def _character_ngrams(text: str) -> tuple[str, ...]:
     text = japanese.joined(text).casefold()
-    return tuple(
-        dict.fromkeys(
-            text[at : at + size] for size in (1, 2, 3) for at in range(len(text) - size + 1)
-        )
-    )
+    ngrams = (text[at : at + size] for size in (1, 2, 3) for at in range(len(text) - size + 1))
+    return tuple(dict.fromkeys(ngrams))
 
 
 @lru_cache(1 << 16)

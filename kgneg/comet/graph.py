@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Literal, Unpack
+from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 
 import pyoxigraph as ox
 
@@ -31,6 +31,7 @@ from kgneg.text.layout import aligned
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
+GraphLike: TypeAlias = "Commonsense | Source | Sequence[Source]"
 Split = Literal["test", "valid"]
 _HELD_OUT = {"test": 9, "valid": 4}
 """Every tenth line, from this one."""
@@ -46,7 +47,7 @@ class Commonsense:
     @classmethod
     def of(
         cls,
-        source: "Commonsense | Source | Sequence[Source]",
+        source: GraphLike,
         *,
         segmented: bool = False,
         **options: Unpack[ReadOptions],
@@ -95,11 +96,8 @@ class Commonsense:
             }
 
         by_relation = {relation: counts([relation]) for relation in RELATIONS}
-        return (
-            {"heads": len({event.text for event in self.events})}
-            | counts(RELATIONS)
-            | {"relations": by_relation}
-        )
+        heads = len({event.text for event in self.events})
+        return {"heads": heads} | counts(RELATIONS) | {"relations": by_relation}
 
     @cached_property
     def triples(self) -> list[tuple[str, str, str]]:
@@ -129,13 +127,8 @@ class Commonsense:
         """As JSON Lines or RDF, by the extension. Either gives back the other unchanged."""
         forms = ["jsonl" if file == "-" else targets.format_of(file, FORMATS) for file in files]
         minter = Minter.under(base_iri or DEFAULT_BASE_IRI)
-        targets.write(
-            [
-                (file, partial(self._write, form, minter))
-                for file, form in zip(files, forms, strict=True)
-            ],
-            self.inputs,
-        )
+        writers = (partial(self._write, form, minter) for form in forms)
+        targets.write(list(zip(files, writers, strict=True)), self.inputs)
 
     def _write(self, form: str, minter: Minter, file: IO[bytes]) -> None:
         if form == "jsonl":

@@ -6,20 +6,17 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from kgneg import checks, progress
 from kgneg.comet import prompts
 from kgneg.comet.generation import MAX_TAILS, import_neural, parse_relations
-from kgneg.comet.graph import FORMATS, Commonsense
+from kgneg.comet.graph import FORMATS, Commonsense, GraphLike
 from kgneg.errors import SourceError
 from kgneg.options import File, Relation, listed
 from kgneg.outputs import targets
 from kgneg.sources.atomic import Event
 from kgneg.text import japanese
-
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
 
 _MAX_TAIL_CHARACTERS = 60
 
@@ -30,7 +27,7 @@ class Completer(Protocol):
 
 
 def grow(
-    graph: "Commonsense | Source | Sequence[Source]",
+    graph: GraphLike,
     *,
     model: File,
     url: str | None = None,
@@ -115,11 +112,8 @@ def _prompt(
     event: Event, relation: str, examples: list[Event], shots: int, rng: random.Random
 ) -> str:
     """A few-shot prompt. Each has its own random examples, so that the proposals differ."""
-    others = [
-        each
-        for each in rng.sample(examples, min(shots + 1, len(examples)))
-        if each.text != event.text
-    ]
+    drawn = rng.sample(examples, min(shots + 1, len(examples)))
+    others = [each for each in drawn if each.text != event.text]
     lines = [
         f"{japanese.joined(each.text)} → {japanese.joined(rng.choice(each.tails(relation)))}。"
         for each in others[:shots]
@@ -137,12 +131,8 @@ def _new_tails(completions: list[str], event: Event, relation: str) -> list[str]
         # A chat model may repeat the line, or put its answer in quotes.
         found = re.match(r"\s*(?:[^\n。]*→)?[ 「\"]*([^\n。」\"]*)[\n。」\"]", text)
         tail = japanese.joined(found[1]) if found else ""
-        is_well_formed = (
-            re.search(r"\w", tail)
-            and len(tail) <= _MAX_TAIL_CHARACTERS
-            and tail.isprintable()
-            and "\ufffd" not in tail
-        )
+        is_text = re.search(r"\w", tail) and tail.isprintable() and "\ufffd" not in tail
+        is_well_formed = is_text and len(tail) <= _MAX_TAIL_CHARACTERS
         if is_well_formed and not any(
             japanese.are_paraphrases(tail, other) for other in existing + new
         ):

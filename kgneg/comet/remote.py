@@ -45,17 +45,10 @@ class RemoteCompleter:
         return list(map(self._complete, prompts))
 
     def _complete(self, prompt: str) -> str:
-        chat = {
-            "messages": [
-                {"role": "system", "content": _INSTRUCTION},
-                {"role": "user", "content": prompt},
-            ]
-        }
-        request = (
-            self._settings
-            | self._limit
-            | (chat if self._is_chat else {"prompt": prompt, "stop": ["\n"]})
-        )
+        system = {"role": "system", "content": _INSTRUCTION}
+        chat = {"messages": [system, {"role": "user", "content": prompt}]}
+        content = chat if self._is_chat else {"prompt": prompt, "stop": ["\n"]}
+        request = self._settings | self._limit | content
         try:
             choices = self._service.ask(
                 json.dumps(request), lambda body: msgspec.json.decode(body, type=_Completion)

@@ -1,23 +1,19 @@
 """`train`: fine-tunes a model on the graph, or trains a small one from scratch."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack, get_args
+from typing import Literal, Unpack, get_args
 
 from kgneg import checks
 from kgneg.comet.generation import import_neural
-from kgneg.comet.graph import Commonsense
+from kgneg.comet.graph import Commonsense, GraphLike
 from kgneg.errors import SourceError, UsageError
 from kgneg.options import FINE_TUNING, FROM_SCRATCH, PUBLISHED_BASE, Architecture, File, ReadOptions
 from kgneg.outputs import targets
 
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
-
 
 def train(
-    graph: "Commonsense | Source | Sequence[Source]",
+    graph: GraphLike,
     output: File,
     *,
     model: File | None = None,
@@ -64,11 +60,8 @@ def train(
     comet, notes = training.prepare_model(used.triples, full.is_segmented, base, from_scratch, seed)
     held = len(full.events) - len(used.events)
     summary = f"Used {len(used.triples):,} triples, and held out {held:,} heads (--hold-out)."
-    return [
-        summary,
-        *notes,
-        *training.train_and_save(folder, comet, used.triples, schedule, max_length),
-    ]
+    notes += training.train_and_save(folder, comet, used.triples, schedule, max_length)
+    return [summary, *notes]
 
 
 def _checked_output(folder: Path) -> Path:

@@ -55,8 +55,5 @@ def with_prefix(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def without_prefix(prefix: str, arrays: Arrays) -> Arrays:
-    return {
-        name.removeprefix(f"{prefix}/"): a
-        for name, a in arrays.items()
-        if name.startswith(f"{prefix}/")
-    }
+    start = f"{prefix}/"
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,7 @@ from kgneg.sources.triples import COLUMNS
 if TYPE_CHECKING:
     from kgneg.sources.reading import Source
 
+DatasetLike: TypeAlias = "Dataset | Source | Sequence[Source]"
 HELD_OUT, MAX_HELD_OUT = 0.05, 10_000
 """The share of a source's facts that go to valid, and again to test."""
 MAX_RELATIONS = 5_000
@@ -46,7 +47,7 @@ class Dataset:
     @classmethod
     def of(
         cls,
-        source: "Dataset | Source | Sequence[Source]",
+        source: DatasetLike,
         *,
         seed: int = 0,
         **options: Unpack[ReadOptions],
@@ -92,15 +93,8 @@ class Dataset:
             [_NO_LABELS, *(triples.read_labels(file, encoding) for file in labelling)]
         )
         inputs = [file.path for file in (*files.values(), *labelling) if file.path]
-        return cls(
-            read["train"],
-            read["valid"],
-            read.get("test", _NO_TRIPLES),
-            labels,
-            False,
-            inputs,
-            notes,
-        )
+        test = read.get("test", _NO_TRIPLES)
+        return cls(read["train"], read["valid"], test, labels, False, inputs, notes)
 
     @property
     def everything(self) -> pl.DataFrame:
@@ -174,11 +168,8 @@ class Vocabulary:
 
 def encode_names(names: pl.Series, table: pl.DataFrame) -> Array:
     every = pl.int_range(table.height, eager=True)
-    return (
-        names.replace_strict(table["name"], every, default=-1, return_dtype=pl.Int64)
-        .cast(pl.Int64)
-        .to_numpy()
-    )
+    ids = names.replace_strict(table["name"], every, default=-1, return_dtype=pl.Int64)
+    return ids.cast(pl.Int64).to_numpy()
 
 
 def _terms(table: pl.DataFrame) -> Terms:

@@ -1,8 +1,7 @@
 """`evaluate`: how well a model ranks the triples of a split."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import polars as pl
@@ -12,15 +11,12 @@ from kgneg.errors import SourceError
 from kgneg.link import ranking
 from kgneg.link.core.graph import Graph
 from kgneg.link.core.jit import Array
-from kgneg.link.dataset import Dataset
+from kgneg.link.dataset import Dataset, DatasetLike
 from kgneg.link.model import LinkModel, load
 from kgneg.link.ranking import FILTERED, RAW, TYPED
 from kgneg.options import File, ReadOptions
 from kgneg.sources.triples import COLUMNS
 from kgneg.text.layout import aligned, counted
-
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
 
 _HITS = (1, 3, 10)
 _HEADINGS = ["MRR", "mean rank", *(f"Hits@{k}" for k in _HITS)]
@@ -85,11 +81,8 @@ class LinkEvaluation:
         whole = _metrics(self._entity_ranks(at)[:, FILTERED]) | {
             "triples": len(self.tail_ranks[at])
         }
-        return (
-            whole
-            | _modes(self._entity_ranks(at))
-            | {name: _modes(ranks[at]) for name, ranks in parts.items()}
-        )
+        by_part = {name: _modes(ranks[at]) for name, ranks in parts.items()}
+        return whole | _modes(self._entity_ranks(at)) | by_part
 
 
 def _metrics(ranks: Array) -> dict[str, Any]:
@@ -105,16 +98,13 @@ def _modes(ranks: Array) -> dict[str, Any]:
 
 
 def _cells(metrics: dict[str, Any]) -> list[str]:
-    return [
-        f"{metrics['mrr']:.3f}",
-        f"{metrics['mr']:,.1f}",
-        *(f"{metrics[f'hits@{k}']:.3f}" for k in _HITS),
-    ]
+    hits = (f"{metrics[f'hits@{k}']:.3f}" for k in _HITS)
+    return [f"{metrics['mrr']:.3f}", f"{metrics['mr']:,.1f}", *hits]
 
 
 def evaluate(
     model: File | LinkModel,
-    dataset: "Dataset | Source | Sequence[Source]",
+    dataset: DatasetLike,
     *,
     on: Literal["test", "valid"] = "test",
     **options: Unpack[ReadOptions],
@@ -166,11 +156,5 @@ def evaluate(
         ranking.entity_ranks(model.scorer, triples[has_relation], known, typed=True), 2
     )
     relation[has_relation] = ranking.relation_ranks(model.scorer, triples[has_relation], known)
-    return LinkEvaluation(
-        tail,
-        head,
-        relation,
-        evaluated["property"],
-        dict(vocabulary.relations.drop_nulls().rows()),
-        notes,
-    )
+    labels = dict(vocabulary.relations.drop_nulls().rows())
+    return LinkEvaluation(tail, head, relation, evaluated["property"], labels, notes)

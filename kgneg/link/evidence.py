@@ -57,11 +57,8 @@ class LinkModelEvidence:
             )
 
     def _encode(self, triples: Triples) -> tuple[Array, Array, Array]:
-        return (
-            self._model_entity[triples.entity],
-            self._model_relation[triples.property],
-            self._model_entity[triples.value],
-        )
+        entity, relation = self._model_entity, self._model_relation
+        return entity[triples.entity], relation[triples.property], entity[triples.value]
 
     def covers(self, triples: Triples) -> Bools:
         return np.asarray(np.min(self._encode(triples), axis=0) >= 0)

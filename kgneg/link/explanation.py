@@ -1,8 +1,7 @@
 """`paths`, and the paths that support a predicted triple, written for people to read."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 import polars as pl
@@ -10,17 +9,14 @@ import polars as pl
 from kgneg import checks
 from kgneg.graph import arrays
 from kgneg.link.core import pcra
-from kgneg.link.core.flow import FORWARD, WALKS, SearchLimits, decode_path, path_radix
+from kgneg.link.core.flow import FORWARD, WALKS, SearchLimits, decode_path
 from kgneg.link.core.graph import Graph, edge_range
 from kgneg.link.core.jit import Array
 from kgneg.link.core.precision import PathPrecisions
-from kgneg.link.dataset import Dataset, Vocabulary
+from kgneg.link.dataset import Dataset, DatasetLike, Vocabulary
 from kgneg.options import ReadOptions
 from kgneg.outputs.rows import Rows
 from kgneg.text.layout import aligned
-
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
 
 _LIMITS = SearchLimits(3, is_simple=True, entries=20_000)
 _PATHS_SHOWN, _MAX_CANDIDATES, _EDGES_PER_RELATION = 3, 50, 500
@@ -51,15 +47,12 @@ class Paths(Rows[Path]):
             [f"{p.reliability:.3f}", f"{p.resource:.3g}", f"{p.instances:,}", p.example]
             for p in self
         ]
-        return (
-            aligned([["reliability", "resource", "instances", "for example"], *lines], [3])
-            if lines
-            else "No paths."
-        )
+        headings = ["reliability", "resource", "instances", "for example"]
+        return aligned([headings, *lines], [3]) if lines else "No paths."
 
 
 def paths(
-    dataset: "Dataset | Source | Sequence[Source]",
+    dataset: DatasetLike,
     head: str,
     tail: str,
     *,
@@ -88,15 +81,8 @@ def paths(
             path = decode_path(code, graph.relations)
             written = "/".join("^" * (r >= len(names)) + names[r % len(names)] for r in path)
             figures = (float(f"{figure:.6g}") for figure in (resource[FORWARD], share))
-            listed.append(
-                (
-                    written,
-                    len(path),
-                    *figures,
-                    int(resource[WALKS]),
-                    formatter.example(ends[0], ends[1], path),
-                )
-            )
+            example = formatter.example(ends[0], ends[1], path)
+            listed.append((written, len(path), *figures, int(resource[WALKS]), example))
     frame = pl.DataFrame(listed, Path.__annotations__, orient="row")
     return Paths(frame.sort(-pl.col("reliability"), "steps", "path"), data.notes, data.inputs)
 
@@ -109,7 +95,7 @@ def supporting_paths(graph: Graph, vocabulary: Vocabulary, triples: Array) -> li
     by_share = np.lexsort((found.code, -found.reliability[:, FORWARD], found.pair))
     kept = by_share[arrays.places(found.pair[by_share]) < _MAX_CANDIDATES]
     found = pcra.PairPaths(*(column[kept] for column in found))
-    keys = found.code * path_radix(graph.relations) + triples[found.pair, 1]
+    keys = found.keys(graph, triples[:, 1])
     known = PathPrecisions.of(
         graph, keys, graph.sample(np.unique(triples[:, 1]), _EDGES_PER_RELATION), _LIMITS
     )
@@ -119,11 +105,8 @@ def supporting_paths(graph: Graph, vocabulary: Vocabulary, triples: Array) -> li
     formatter = PathFormatter(graph, vocabulary)
     lines: list[list[str]] = [[] for _ in triples]
     for pair, code in zip(found.pair[best].tolist(), found.code[best].tolist(), strict=True):
-        lines[pair].append(
-            formatter.example(
-                triples[pair, 0], triples[pair, 2], decode_path(code, graph.relations)
-            )
-        )
+        head, _, tail = triples[pair]
+        lines[pair].append(formatter.example(head, tail, decode_path(code, graph.relations)))
     return lines
 
 
@@ -144,10 +127,8 @@ class PathFormatter:
                 at, second = graph.answers(first, np.full(len(first), path[1]))
                 walks = np.column_stack([first[at], second])[np.isin(second, last)].tolist()
             nodes = np.array(walks)
-            degrees = (
-                graph.first_edge[graph.first_group[nodes + 1]]
-                - graph.first_edge[graph.first_group[nodes]]
-            )
+            start, stop = graph.first_group[nodes], graph.first_group[nodes + 1]
+            degrees = graph.first_edge[stop] - graph.first_edge[start]
             between = nodes[
                 (degrees + len(graph.edges) * np.isin(nodes, (head, tail))).sum(axis=1).argmin()
             ].tolist()

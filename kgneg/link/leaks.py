@@ -1,20 +1,16 @@
 """`leakage`: how much of valid and test follows trivially from the training triples."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from kgneg.link.core.graph import Graph
-from kgneg.link.dataset import Dataset, Vocabulary
+from kgneg.link.dataset import Dataset, DatasetLike, Vocabulary
 from kgneg.link.models.rules import InverseRule
 from kgneg.options import ReadOptions
 from kgneg.text.layout import aligned
-
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
 
 _LEAK_KINDS = {
     "repeated": "is in train",
@@ -40,14 +36,9 @@ class Leakage:
     def __repr__(self) -> str:
         shares = [["A triple that", *self.splits]]
         for kind, text in _LEAK_KINDS.items():
+            counts = self.splits.values()
             shares.append(
-                [
-                    text,
-                    *(
-                        f"{each[kind] / max(each['triples'], 1):.1%}"
-                        for each in self.splits.values()
-                    ),
-                ]
+                [text, *(f"{each[kind] / max(each['triples'], 1):.1%}" for each in counts)]
             )
         rules = [["Relation", "is the reverse of", "holds for", "test triples"]]
         for rule in self.rules:
@@ -56,17 +47,11 @@ class Leakage:
             )
             premise = "itself" if rule["kind"] == "symmetric" else premise
             rules.append([conclusion, premise, f"{rule['share']:.1%}", f"{rule['test']:,}"])
-        listing = (
-            aligned(rules, [0, 1], 50)
-            if self.rules
-            else "No relation is symmetric or another's inverse."
-        )
-        return f"{aligned(shares, [0])}\n\n{listing}"
+        none = "No relation is symmetric or another's inverse."
+        return f"{aligned(shares, [0])}\n\n{aligned(rules, [0, 1], 50) if self.rules else none}"
 
 
-def leakage(
-    dataset: "Dataset | Source | Sequence[Source]", *, seed: int = 0, **options: Unpack[ReadOptions]
-) -> Leakage:
+def leakage(dataset: DatasetLike, *, seed: int = 0, **options: Unpack[ReadOptions]) -> Leakage:
     """Finds train's inverse and symmetric relations, and the held-out triples they give away."""
     data = Dataset.of(dataset, seed=seed, **options)
     vocabulary = Vocabulary.of(data.train, data.labels)
@@ -87,16 +72,13 @@ def leakage(
         explained = given.join(
             rules, left_on=["premise", "property"], right_on=["premise", "conclusion"]
         )
+        forwards = numbered.join(train, on=["entity", "value"])
         splits[name] = {
             "triples": rows.height,
             "repeated": rows.join(train, on=rows.columns).height,
-            **{
-                kind: explained.filter(kind=kind)["row"].n_unique()
-                for kind in ("inverse", "symmetric")
-            },
-            "linked": pl.concat(
-                [given["row"], numbered.join(train, on=["entity", "value"])["row"]]
-            ).n_unique(),
+            "inverse": explained.filter(kind="inverse")["row"].n_unique(),
+            "symmetric": explained.filter(kind="symmetric")["row"].n_unique(),
+            "linked": pl.concat([given["row"], forwards["row"]]).n_unique(),
             "unseen": int((vocabulary.encode(rows) < 0).any(axis=1).sum()),
         }
         counts = explained.group_by("premise", conclusion="property").len(name)

@@ -142,9 +142,8 @@ def _top_answers(model: LinkModel, queries: Array, k: int) -> tuple[Array, Array
         tails = np.ascontiguousarray(queries[at, 2])
         row, other = known.relations_between(start[at], tails)
         is_forward = other < graph.relations
-        return _top_k(
-            at, scorer.score_relations(start[at], tails), (row[is_forward], other[is_forward]), k
-        )
+        scores = scorer.score_relations(start[at], tails)
+        return _top_k(at, scores, (row[is_forward], other[is_forward]), k)
 
     parts = [(np.arange(0), np.arange(0), np.zeros(0))]
     for work, chosen in (

@@ -3,10 +3,9 @@
 import hashlib
 import math
 import time
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, get_args
+from typing import Unpack, get_args
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from kgneg import checks, progress
 from kgneg.link import archive
 from kgneg.link.core.graph import Graph
 from kgneg.link.core.jit import Array
-from kgneg.link.dataset import Dataset, Vocabulary
+from kgneg.link.dataset import Dataset, DatasetLike, Vocabulary
 from kgneg.link.model import LinkModel
 from kgneg.link.models import combined, registry
 from kgneg.link.models.base import Arrays
@@ -23,14 +22,11 @@ from kgneg.options import DEFAULT_MINUTES, File, LinkModelName, ReadOptions
 from kgneg.outputs import targets
 from kgneg.text.layout import counted
 
-if TYPE_CHECKING:
-    from kgneg.sources.reading import Source
-
 _MAX_COMBINING_TRIPLES = 12_000
 
 
 def train(
-    dataset: "Dataset | Source | Sequence[Source]",
+    dataset: DatasetLike,
     *,
     model: LinkModelName = "combined",
     minutes: float | None = None,

@@ -17,7 +17,7 @@ from kgneg.outputs.void import About
 from kgneg.server import description, media
 from kgneg.server.errors import RequestError
 from kgneg.site.linked_data import LinkedData
-from kgneg.site.links import Links, way_up
+from kgneg.site.links import PageLinks, way_up
 from kgneg.site.pages import PAGE_SIZE, Page, Site, error_page
 from kgneg.store.database import Database
 from kgneg.store.folder import State
@@ -45,11 +45,8 @@ class SiteHandler:
     def respond(self, request: Request, path: str) -> Response:
         """`path` is relative to the site's root, and still percent-encoded."""
         parameters, site = request.query_params, self.site
-        number = (
-            int(parameters["page"])
-            if re.fullmatch(r"[1-9][0-9]{0,8}", parameters.get("page", ""))
-            else 1
-        )
+        asked = parameters.get("page", "")
+        number = int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
         text = parameters.get("q", "")[:_MAX_SEARCH_LENGTH]
         accept = media.BY_EXTENSION.get(parameters.get("format", "")) or request.headers.get(
             "accept", ""
@@ -95,7 +92,7 @@ class SiteHandler:
         return self._rdf(self._data.of(page) if chosen else [], chosen)
 
     def _html(self, page: Page, path: str) -> Response:
-        html = self.site.render(page, Links(self._base, way_up(path)))
+        html = self.site.render(page, PageLinks(self._base, way_up(path)))
         return HTMLResponse(html, page.status, _VARY)
 
     def _rdf(self, triples: list[ox.Triple], chosen: str | None) -> Response:
@@ -112,15 +109,15 @@ class SiteHandler:
             hits = self.site.search_terms(text, PAGE_SIZE)
             shown = {"sought": text, "hits": hits, "is_cut": len(hits) == PAGE_SIZE}
             return self._html(Page("search", shown), "search")
-        links = Links(self._base, "")
+        links = PageLinks(self._base, "")
         suggestions = [
             {
-                "label": thing.text,
+                "label": term.text,
                 "about": about,
-                "iri": thing.iri,
-                "page": links.page(thing.iri or ""),
+                "iri": term.iri,
+                "page": links.page(term.iri or ""),
             }
-            for thing, about in self.site.search_terms(text, _SUGGESTIONS)
+            for term, about in self.site.search_terms(text, _SUGGESTIONS)
         ]
         return JSONResponse(suggestions, headers=_VARY)
 

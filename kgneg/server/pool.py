@@ -38,13 +38,8 @@ class WorkerPool:
     async def running(self) -> AsyncIterator[None]:
         try:
             self._idle = [await self._start() for _ in range(self._limits.workers)]
-            warm_up: dict[str, Any] = {
-                "query": "ASK {}",
-                "default": [],
-                "named": [],
-                "solutions": None,
-            }
-            await asyncio.gather(*(self._exchange(worker, warm_up) for worker in self._idle))
+            job: dict[str, Any] = {"query": "ASK {}", "default": [], "named": [], "solutions": None}
+            await asyncio.gather(*(self._exchange(worker, job) for worker in self._idle))
             yield
         finally:
             await asyncio.gather(*self._replacing, return_exceptions=True)

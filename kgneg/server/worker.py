@@ -47,13 +47,10 @@ def _answer(database: Database, job: dict[str, Any]) -> tuple[str, bytes]:
     refuse_service(job["query"], database.state.manifest.base_iri, database.prefixes)
     answer = database.query(job["query"], job["default"], job["named"])
     body = _LimitedBuffer(job["megabytes"])
-    media = job["triples" if isinstance(answer, ox.QueryTriples) else "solutions"]
+    is_graph = isinstance(answer, ox.QueryTriples)
+    media = job["triples" if is_graph else "solutions"]
     if media is None:
-        wanted = (
-            "text/turtle"
-            if isinstance(answer, ox.QueryTriples)
-            else "application/sparql-results+json"
-        )
+        wanted = "text/turtle" if is_graph else "application/sparql-results+json"
         raise RequestError(406, f"No accepted format can hold this result. Accept {wanted}.")
     if isinstance(answer, ox.QueryTriples):
         syntax = ox.RdfFormat.from_media_type(media)

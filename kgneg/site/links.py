@@ -15,7 +15,7 @@ SECTIONS = ("assets", "dataset", "lacks", "ns", "resource", "search", "sparql")
 
 
 @dataclass(frozen=True)
-class Links:
+class PageLinks:
     """The links on one page of a server."""
 
     base: str
@@ -54,6 +54,9 @@ class Links:
 
     def data(self, iri: str, extension: str) -> str:
         return f"{self.root}resource?iri={quote(iri, safe=':/')}&format={extension}"
+
+
+Links = PageLinks
 
 
 def own_path(iri: str, base: str) -> str | None:

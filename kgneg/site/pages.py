@@ -15,7 +15,7 @@ from kgneg.graph.namespaces import NAMESPACES
 from kgneg.outputs.void import About
 from kgneg.site import search, vocabulary
 from kgneg.site.catalogue import Catalogue, DisplayTerm, Row
-from kgneg.site.links import Links
+from kgneg.site.links import PageLinks
 from kgneg.site.peers import PeerIndex
 from kgneg.store.manifest import Manifest
 from kgneg.store.tables import Tables
@@ -65,7 +65,7 @@ class Site:
             if each.run in tables.current.runs
         }
 
-    def render(self, page: Page, links: Links) -> str:
+    def render(self, page: Page, links: PageLinks) -> str:
         template = _templates().get_template(f"{page.template}.html")
         return template.render(page.shown, site=self, links=links, base=self.catalogue.base)
 

@@ -86,18 +86,11 @@ class CometModel:
     ) -> list[tuple[list[int], list[int]]]:
         """Each triple's input and labels. Only the tail's tokens and its end carry loss."""
         prompt_ids = self.prompts([(event, relation) for event, relation, _ in triples])
-        pairs = list(
-            zip(
-                prompt_ids,
-                self._encode_with_eos([japanese.normal(tail) for *_, tail in triples]),
-                strict=True,
-            )
-        )
-        return (
-            [(p + tail, [IGNORE_INDEX] * len(p) + tail) for p, tail in pairs]
-            if self.is_causal
-            else pairs
-        )
+        tails = self._encode_with_eos([japanese.normal(tail) for *_, tail in triples])
+        pairs = list(zip(prompt_ids, tails, strict=True))
+        if self.is_causal:
+            return [(p + tail, [IGNORE_INDEX] * len(p) + tail) for p, tail in pairs]
+        return pairs
 
     def batch(self, examples: Sequence[tuple[list[int], list[int]]]) -> dict[str, torch.Tensor]:
         inputs, labels = zip(*examples, strict=True)
@@ -133,27 +126,16 @@ class CometModel:
         inputs = self._inputs(prompt_ids, "left" if self.is_causal else "right")
         # Some will be paraphrases of others, so there are more than k.
         count = 2 * k if decoding.sample else decoding.beams or max(2 * k, 4)
-        sampling = {
-            "do_sample": True,
-            "num_beams": 1,
-            "temperature": decoding.temperature,
-            "top_p": decoding.top_p,
-            "top_k": 0,
-        }
-        method = (
-            sampling
-            if decoding.sample
-            else {"do_sample": False, "num_beams": count, "length_penalty": 0.0}
-        )
-        suppressed = [
-            token
-            for token in self.tokenizer.all_special_ids
-            if token != self.tokenizer.eos_token_id
-        ]
+        method: dict[str, Any] = {"do_sample": False, "num_beams": count, "length_penalty": 0.0}
+        if decoding.sample:
+            method = {"do_sample": True, "num_beams": 1, "top_k": 0}
+            method |= {"temperature": decoding.temperature, "top_p": decoding.top_p}
+        end = self.tokenizer.eos_token_id
+        suppressed = [token for token in self.tokenizer.all_special_ids if token != end]
         output = self.network.generate(
             **inputs, **method, num_return_sequences=count, suppress_tokens=suppressed or None,
             min_new_tokens=1, max_new_tokens=_MAX_NEW_TOKENS,
-            pad_token_id=self.pad_id, eos_token_id=self.tokenizer.eos_token_id,
+            pad_token_id=self.pad_id, eos_token_id=end,
             output_logits=True, output_scores=not decoding.sample, return_dict_in_generate=True,
         )  # fmt: skip
         tokens = output.sequences[:, inputs["input_ids"].shape[1] if self.is_causal else 1 :]
@@ -162,7 +144,7 @@ class CometModel:
             steps = self.network.compute_transition_scores(
                 output.sequences, output.logits, normalize_logits=True
             )
-            is_end = tokens == self.tokenizer.eos_token_id
+            is_end = tokens == end
             scores = steps.masked_fill(is_end.cumsum(1) > is_end, 0).sum(1)
         texts = map(japanese.normal, decode(self.tokenizer, tokens.tolist()))
         found = list(zip(texts, scores.tolist(), strict=True))
@@ -207,16 +189,15 @@ def decode(tokenizer: Any, ids: list[list[int]]) -> list[str]:
     return texts
 
 
+def _letters(text: str) -> str:
+    return "".join(text.split()).casefold()
+
+
 def check_coverage(tokenizer: Any, texts: list[str]) -> list[str]:
     """Refuses a tokenizer that cannot represent the texts. Returns a note if only a few fail."""
     texts = list(dict.fromkeys(map(japanese.normal, texts)))
     pairs = zip(texts, decode(tokenizer, encode(tokenizer, texts)), strict=True)
-    lost = [
-        text
-        for text, round_trip in pairs
-        if "".join(text.split()).casefold()
-        != "".join(japanese.normal(round_trip).split()).casefold()
-    ]
+    lost = [text for text, back in pairs if _letters(text) != _letters(japanese.normal(back))]
     share = f"{len(lost):,} of {len(texts):,} texts"
     summary = f"The tokenizer cannot represent {share}, such as {some(lost, 2)}."
     if len(lost) > _MAX_LOSSY_SHARE * len(texts):

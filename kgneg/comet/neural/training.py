@@ -35,11 +35,10 @@ def prepare_model(
     else:
         tokenizer = loading.tokenizer(base)
     notes = check_coverage(tokenizer, texts)
-    network = (
-        scratch.new_network(architecture, tokenizer)
-        if base is None
-        else loading.language_model(base)
-    )
+    if base is None:
+        network = scratch.new_network(architecture, tokenizer)
+    else:
+        network = loading.language_model(base)
     if tokenizer.eos_token_id is None:
         raise UsageError(f"{base} has no end token. Choose a model such as GPT-2 or T5.")
     if network.config.is_encoder_decoder:

@@ -75,15 +75,11 @@ def path_radix(relations: int) -> int:
     return 2 * relations + 1
 
 
-def encode_path(path: list[int], relations: int) -> int:
+def decode_path(code: int, relations: int) -> list[int]:
     """
-    >>> decode_path(encode_path([0, 3], 2), 2)
+    >>> decode_path(1 * 5 + 4, relations=2)
     [0, 3]
     """
-    return sum((each + 1) * path_radix(relations) ** at for at, each in enumerate(reversed(path)))
-
-
-def decode_path(code: int, relations: int) -> list[int]:
     rest, digit = divmod(code, path_radix(relations))
     return [*decode_path(rest, relations), digit - 1] if code else []
 

@@ -10,17 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgneg import parallel
-from kgneg.link.core.flow import (
-    BACKWARD,
-    FORWARD,
-    WALKS,
-    PathTrie,
-    SearchLimits,
-    append_inverse,
-    new_flow,
-    path_radix,
-    propagate,
-)
+from kgneg.link.core import flow
+from kgneg.link.core.flow import BACKWARD, FORWARD, WALKS, PathTrie, SearchLimits, path_radix
 from kgneg.link.core.graph import Graph
 from kgneg.link.core.jit import Array, compiled
 
@@ -41,6 +32,10 @@ class PairPaths(NamedTuple):
     """(rows, 3), with the columns FORWARD, BACKWARD and WALKS."""
     reliability: Array
     """(rows, 2): FORWARD and BACKWARD as shares of the pair's totals, or 0 below the threshold."""
+
+    def keys(self, graph: Graph, relations: Array) -> Array:
+        """The key of (p, r) for each row, given each pair's r: p's code, with one more digit."""
+        return np.asarray(self.code * path_radix(graph.relations) + relations[self.pair])
 
 
 def find_paths(
@@ -70,13 +65,10 @@ def pairs(heads: Array, tails: Array) -> Array:
 def _find_paths(
     graph: Graph, triples: Array, limits: SearchLimits, min_reliability: float
 ) -> tuple[Array, Array, Array, Array]:
-    outward = SearchLimits(
-        (limits.steps + 1) // 2, limits.is_simple, limits.entries, limits.frontier, limits.fan_out
-    )
-    inward = SearchLimits(
-        limits.steps // 2, limits.is_simple, limits.entries, limits.frontier, limits.fan_out
-    )
-    from_head, from_tail = new_flow(graph, outward), new_flow(graph, inward)
+    outward = SearchLimits((limits.steps + 1) // 2, *limits[1:])
+    inward = SearchLimits(limits.steps // 2, *limits[1:])
+    from_head, from_tail = flow.new_flow(graph, outward), flow.new_flow(graph, inward)
+    out, back = from_head.resource, from_tail.resource
     any_path = PathTrie(np.empty(0, np.int64), np.empty(0, np.int64))
     last_at = np.full(graph.nodes, -1, np.int32)
     previous_at, segment_of = np.empty_like(from_head.node), np.empty_like(from_head.node)
@@ -92,18 +84,18 @@ def _find_paths(
         if not (is_same_start and hidden[1] == triples[pair - 1, 1] == NO_RELATION):
             for entry in range(entries):
                 last_at[from_head.node[entry]] = -1
-            for segment in range(
-                propagate(graph, from_head, head, tail, hidden, any_path, outward)
-            ):
+            segments = flow.propagate(graph, from_head, head, tail, hidden, any_path, outward)
+            for segment in range(segments):
                 entries = from_head.first_entry[segment + 1]
                 for entry in range(from_head.first_entry[segment], entries):
                     previous_at[entry], segment_of[entry] = last_at[from_head.node[entry]], segment
                     last_at[from_head.node[entry]] = entry
 
         types = 0
-        for segment in range(propagate(graph, from_tail, tail, head, hidden, any_path, inward)):
+        segments = flow.propagate(graph, from_tail, tail, head, hidden, any_path, inward)
+        for segment in range(segments):
             steps = from_tail.steps[segment]
-            ending = append_inverse(0, from_tail.code[segment], graph.relations)
+            ending = flow.append_inverse(0, from_tail.code[segment], graph.relations)
             shift = path_radix(graph.relations) ** steps
             for entry in range(from_tail.first_entry[segment], from_tail.first_entry[segment + 1]):
                 meeting = last_at[from_tail.node[entry]]
@@ -117,17 +109,9 @@ def _find_paths(
                         if not keys[slot]:
                             keys[slot], found[types] = code, slot
                             types += 1
-                        sums[slot, FORWARD] += (
-                            from_head.resource[meeting, FORWARD]
-                            * from_tail.resource[entry, BACKWARD]
-                        )
-                        sums[slot, BACKWARD] += (
-                            from_head.resource[meeting, BACKWARD]
-                            * from_tail.resource[entry, FORWARD]
-                        )
-                        sums[slot, WALKS] += (
-                            from_head.resource[meeting, WALKS] * from_tail.resource[entry, WALKS]
-                        )
+                        sums[slot, FORWARD] += out[meeting, FORWARD] * back[entry, BACKWARD]
+                        sums[slot, BACKWARD] += out[meeting, BACKWARD] * back[entry, FORWARD]
+                        sums[slot, WALKS] += out[meeting, WALKS] * back[entry, WALKS]
                     meeting = previous_at[meeting]
 
         if rows + types > len(ids):

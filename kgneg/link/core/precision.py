@@ -14,7 +14,7 @@ from kgneg.link.core.jit import Array, compiled
 
 class PathPrecisions(NamedTuple):
     keys: Array
-    """Sorted. The key of (p, r) is p's code, with r as one more digit."""
+    """Sorted, and as in `PairPaths.keys`."""
     values: Array
 
     @classmethod
@@ -26,7 +26,7 @@ class PathPrecisions(NamedTuple):
 
         def count_linked(part: Array) -> Array:
             found = pcra.find_paths(graph, part, limits, min_reliability=0.0)
-            at = arrays.find(keys, found.code * radix + part[found.pair, 1])
+            at = arrays.find(keys, found.keys(graph, part[:, 1]))
             return np.bincount(at[at >= 0], found.resource[at >= 0, WALKS], len(keys))
 
         def count_all(parts: list[Array]) -> Array:
@@ -44,6 +44,12 @@ class PathPrecisions(NamedTuple):
             np.append(keys, inverse_keys(keys, graph.relations)), return_index=True
         )
         return cls(keys, np.tile(values, 2)[first].astype(np.float32))
+
+    @classmethod
+    def mined(cls, graph: Graph, triples: Array, limits: SearchLimits) -> "PathPrecisions":
+        """For each relation, and the reliable paths between the ends of its triples."""
+        keys = pcra.find_paths(graph, triples, limits).keys(graph, triples[:, 1])
+        return cls.of(graph, keys, triples, limits)
 
     def of_paths(self, codes: Array, relations: int) -> tuple[Array, Array, Array]:
         """Every known (p, r) for these paths, without inverse r: p's index, the key's index, r."""

@@ -25,18 +25,15 @@ class Combined(LinkScorer):
 
     def validate(self) -> None:
         count = len(self._members)
-        if (self._for_tails.shape, self._for_relations.shape) != (
-            (2 * self.graph.relations, count + _EXTRA_FEATURES),
-            (count,),
-        ):
+        shape = 2 * self.graph.relations, count + _EXTRA_FEATURES
+        if self._for_tails.shape != shape or self._for_relations.shape != (count,):
             raise ValueError("the weights have the wrong shape")
         for member in self._members:
             member.validate()
 
     def vectors(self) -> Array | None:
-        return next(
-            (found for member in self._members if (found := member.vectors()) is not None), None
-        )
+        every = (member.vectors() for member in self._members)
+        return next((vectors for vectors in every if vectors is not None), None)
 
     def score_tails(self, heads: Array, relations: Array) -> Array:
         *weights, linked, itself, unseen, degree = self._for_tails[relations].T
@@ -78,13 +75,10 @@ def fit_weights(members: Sequence[TrainableModel], valid: Array, known: Graph) -
         )
 
     head, relation, tail = np.ascontiguousarray(valid[: 1_000_000 // graph.relations].T)
-    features = _relation_features(
-        members, *(np.minimum(end, graph.nodes - 1) for end in (head, tail))
-    )
-    return {
-        "for_tails": for_tails,
-        "for_relations": softmax_regression.fit(features, relation, mean, _PENALTY),
-    }
+    ends = (np.minimum(end, graph.nodes - 1) for end in (head, tail))
+    features = _relation_features(members, *ends)
+    for_relations = softmax_regression.fit(features, relation, mean, _PENALTY)
+    return {"for_tails": for_tails, "for_relations": for_relations}
 
 
 def _relation_features(members: Sequence[TrainableModel], heads: Array, tails: Array) -> Array:

@@ -40,104 +40,85 @@ class ComplEx(TrainableModel):
     def score_relations(self, heads: Array, tails: Array) -> Array:
         head, tail = self.weights[heads], self.weights[tails]
         forward, inverse = np.split(self.weights[self.graph.nodes :], 2)
-        return np.asarray(
-            _product(tail, head, -1) @ forward.T + _product(head, tail, -1) @ inverse.T
-        )
+        scores = _product(tail, head, -1) @ forward.T + _product(head, tail, -1) @ inverse.T
+        return np.asarray(scores)
 
     def train_on(self, edges: Array, second_moment: Array, rng: np.random.Generator) -> None:
         entities, batch = self.graph.nodes - 1, min(_BATCH_SIZE, len(self.graph.edges) // 40 + 8)
         # The log Q correction: without it, entities that are often sampled would score too low.
         missed = (1 - self.graph.degrees[:-1] / len(self.graph.edges)) ** batch
-        is_full_softmax = entities <= _NEGATIVES + batch
-        log_q_correction = -np.log1p(
-            -missed * (not is_full_softmax) * np.exp(-_NEGATIVES / entities)
-        ).astype(np.float32)
+        is_full = entities <= _NEGATIVES + batch
+        missed = missed * (not is_full) * np.exp(-_NEGATIVES / entities)
+        correction = -np.log1p(-missed).astype(np.float32)
         for start in range(0, len(edges), batch):
             triples = self.graph.edges[edges[start : start + batch]]
-            others = (
-                np.arange(entities) if is_full_softmax else rng.integers(entities, size=_NEGATIVES)
-            )
+            others = np.arange(entities) if is_full else rng.integers(entities, size=_NEGATIVES)
             candidates = np.union1d(triples[:, 2], others)
-            self._step(triples, candidates, log_q_correction[candidates], second_moment)
+            self._step(triples, candidates, correction[candidates], second_moment)
 
     def _step(
-        self, triples: Array, candidates: Array, log_q_correction: Array, second_moment: Array
+        self, triples: Array, candidates: Array, correction: Array, second_moment: Array
     ) -> None:
         parts = np.array_split(triples, parallel.THREADS)
-        found = parallel.run(lambda part: self.gradients(part, candidates, log_q_correction), parts)
+        found = parallel.run(lambda part: self.gradients(part, candidates, correction), parts)
         _, rows, gradients = zip(*found, strict=True)
         order = np.argsort(every := np.concatenate(rows), kind="stable")
         sources = np.concatenate([np.full(len(each), at) for at, each in enumerate(rows)])
         places = np.concatenate([np.arange(len(each)) for each in rows])
         cuts = np.searchsorted(every[order], every[order][:: len(order) // parallel.THREADS + 1])
-        parallel.run(
-            lambda at: _adagrad(
-                self.weights,
-                second_moment,
-                every[at],
-                sources[at],
-                places[at],
-                gradients,
-                _LEARNING_RATE,
-            ),
-            np.split(order, cuts[1:]),
-        )
+
+        def update(at: Array) -> None:
+            _adagrad(self.weights, second_moment, every[at], sources[at], places[at], gradients)
+
+        parallel.run(update, np.split(order, cuts[1:]))
 
     def gradients(
-        self, triples: Array, candidates: Array, log_q_correction: Array
+        self, triples: Array, candidates: Array, correction: Array
     ) -> tuple[float, Array, Array]:
         """The summed loss, indices of rows of the weights, and a gradient for each index.
 
-        A row may be listed several times. Its gradient is then the sum.
+        A row that is listed twice has the sum. Here `d_x` is the loss's gradient for x.
         """
         nodes, weights = self.graph.nodes, self.weights
         own = (triples + np.array([0, nodes, 0])).T.ravel()
         rows = np.concatenate([own, candidates, np.arange(nodes, len(weights))])
         gradient = np.empty((len(rows), weights.shape[1]), np.float32)
-        triple_gradient, candidate_gradient, relation_gradient = np.split(
+        d_triples, d_candidates, d_relations = np.split(
             gradient, [len(own), len(own) + len(candidates)]
         )
         head, relation, tail = np.split(weights[own], 3)
 
         answers = np.searchsorted(candidates, triples[:, 2])
         queries = _product(head, relation, 1)
-        loss, d_tail_query = _cross_entropy(
-            queries, weights[candidates], log_q_correction, answers, 1, candidate_gradient
+        loss, d_query = _cross_entropy(
+            queries, weights[candidates], correction, answers, 1, d_candidates
         )
         queries = _product(tail, head, -1)
-        relation_loss, d_relation_query = _cross_entropy(
-            queries, weights[nodes:], 0, triples[:, 1], _RELATION_WEIGHT, relation_gradient
+        relation_loss, d_pair = _cross_entropy(
+            queries, weights[nodes:], 0, triples[:, 1], _RELATION_WEIGHT, d_relations
         )
-        penalty = _backward(
-            head,
-            relation,
-            tail,
-            d_tail_query,
-            d_relation_query,
-            np.float32(_N3_WEIGHT),
-            triple_gradient,
-        )
+        penalty = _backward(head, relation, tail, d_query, d_pair, d_triples)
         return loss + relation_loss + penalty, rows, gradient
 
 
 def _cross_entropy(
     queries: Array,
     candidates: Array,
-    log_q_correction: Array | float,
+    correction: Array | float,
     answers: Array,
     weight: float,
-    candidate_gradient: Array,
+    d_candidates: Array,
 ) -> tuple[float, Array]:
-    """The loss and its gradient for `queries`. Fills `candidate_gradient` with the other one."""
+    """The loss and its gradient for `queries`. Fills `d_candidates` with the other one."""
     scores, at = queries @ candidates.T, (np.arange(len(answers)), answers)
-    scores += log_q_correction
+    scores += correction
     scores -= scores.max(axis=1, keepdims=True)
     true_scores = scores[at]
     np.exp(np.maximum(scores, -30, out=scores), out=scores)  # subnormal numbers are slow
     totals = scores.sum(axis=1)
     scores *= weight / totals[:, None]
     scores[at] -= weight
-    np.matmul(scores.T, queries, out=candidate_gradient)
+    np.matmul(scores.T, queries, out=d_candidates)
     return weight * float((np.log(totals) - true_scores).sum()), scores @ candidates
 
 
@@ -156,20 +137,15 @@ def _product(one: Array, other: Array, sign: int) -> Array:
 
 @compiled
 def _backward(
-    head: Array,
-    relation: Array,
-    tail: Array,
-    d_tail_query: Array,
-    d_relation_query: Array,
-    penalty: np.float32,
-    out: Array,
+    head: Array, relation: Array, tail: Array, d_query: Array, d_pair: Array, out: Array
 ) -> float:
     """Writes the gradients of the heads, relations and tails. Returns the N3 penalty."""
     count, rank, cubes = len(head), head.shape[1] // 2, np.float32(0)
+    penalty = np.float32(_N3_WEIGHT)
     parts = (
-        _product(d_tail_query, relation, -1) + _product(tail, d_relation_query, -1),
-        _product(d_tail_query, head, -1),
-        _product(d_relation_query, head, 1),
+        _product(d_query, relation, -1) + _product(tail, d_pair, -1),
+        _product(d_query, head, -1),
+        _product(d_pair, head, 1),
     )
     for at, vectors in enumerate((head, relation, tail)):
         for row in range(count):
@@ -194,7 +170,6 @@ def _adagrad(
     sources: Array,
     places: Array,
     gradients: tuple[Array, ...],
-    rate: float,
 ) -> None:
     """`rows` is sorted. The gradient of `rows[i]` is `gradients[sources[i]][places[i]]`."""
     total = np.zeros(weights.shape[1], np.float32)
@@ -205,7 +180,7 @@ def _adagrad(
             squares += total[k] * total[k]
         if at + 1 == len(rows) or rows[at + 1] != row:
             second_moment[row] += squares / len(total)
-            step_size = np.float32(rate / (np.sqrt(second_moment[row]) + 1e-7))
+            step_size = np.float32(_LEARNING_RATE / (np.sqrt(second_moment[row]) + 1e-7))
             vector = weights[row]
             for k in range(len(total)):
                 vector[k] -= step_size * total[k]

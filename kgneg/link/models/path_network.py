@@ -253,11 +253,8 @@ def backward(
     for at in range(count):
         node = work.candidate[at]
         error = score[at] / mass - (node == tail)
-        store(
-            hidden,
-            at,
-            broadcast(error) * (load(hidden, at) > load(_THRESHOLDS, 0)) * load(_OUTPUT_WEIGHTS, 0),
-        )
+        is_active = load(hidden, at) > load(_THRESHOLDS, 0)
+        store(hidden, at, broadcast(error) * is_active * load(_OUTPUT_WEIGHTS, 0))
         head_profile = head_profile + load(hidden, at)
         if network.use_profiles and abs(error) > min_error * (at < exact):
             hidden_relation = back if node == tail else relation if node == head else -1
@@ -298,11 +295,7 @@ def train_edges(
             gradient = load(work.gradient, row)
             second_moment[row] += reduce_sum(gradient * gradient)
             step_size = _LEARNING_RATE / np.sqrt(second_moment[row] + 1)
-            store(
-                weights,
-                row,
-                load(weights, row) * broadcast(1 - step_size * _WEIGHT_DECAY)
-                + gradient * broadcast(-step_size),
-            )
+            decayed = load(weights, row) * broadcast(1 - step_size * _WEIGHT_DECAY)
+            store(weights, row, decayed + gradient * broadcast(-step_size))
             store(work.gradient, row, broadcast(0.0))
             work.is_touched[row] = False

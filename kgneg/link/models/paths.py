@@ -143,12 +143,8 @@ class PathModel(TrainableModel):
         fits = (weights == 2 * (DEGREE_BINS + COUNT_BINS * profiled) + ROWS_PER_PATH * codes) & (
             codes > 0
         )
-        return (
-            width == WIDTH
-            and len(fits) == 2 * self.graph.relations
-            and fits.all()
-            and all(a == b for a, b in ends)
-        )
+        is_whole = len(fits) == 2 * self.graph.relations and all(a == b for a, b in ends)
+        return width == WIDTH and is_whole and bool(fits.all())
 
 
 class PathModelWithoutPrior(PathModel):

@@ -46,16 +46,9 @@ class PTransE(TransE):
         weights = super().initial_arrays(graph, rng)["weights"]
         if cls.composition == RNN:  # it starts as ADD
             weights = np.concatenate([weights, *[np.eye(DIMENSIONS, dtype=np.float32)] * 2])
-        found = pcra.find_paths(graph, graph.triples, SearchLimits(cls.steps))
-        keys = found.code * path_radix(graph.relations) + graph.triples[found.pair, 1]
-        known = PathPrecisions.of(graph, keys, graph.triples, SearchLimits(cls.steps))
-        precisions = 0.99 * known.values + 0.01
-        return {
-            "weights": weights,
-            "keys": known.keys,
-            "precisions": precisions,
-            "trust": _BONUS_WEIGHTS[[0, 0]],
-        }
+        known = PathPrecisions.mined(graph, graph.triples, SearchLimits(cls.steps))
+        precisions = {"keys": known.keys, "precisions": 0.99 * known.values + 0.01}
+        return {"weights": weights, **precisions, "trust": _BONUS_WEIGHTS[[0, 0]]}
 
     def epoch_size(self) -> int:
         """Unlike TransE, it also trains on the inverse edges."""
@@ -69,17 +62,14 @@ class PTransE(TransE):
     def edge_paths(self) -> EdgePaths:
         graph, radix = self.graph, path_radix(self.graph.relations)
         found = pcra.find_paths(graph, graph.triples, SearchLimits(self.steps))
-        keys = found.code * radix + graph.triples[found.pair, 1]
-        weight = (
-            found.reliability
-            * self._precisions.values[arrays.find(self._precisions.keys, keys), None]
-        )
+        keys = found.keys(graph, graph.triples[:, 1])
+        precision = self._precisions.values[arrays.find(self._precisions.keys, keys)]
         # The inverse edges come after the others, and in the order of their own heads.
         head, relation, tail = graph.triples.T
         inverse_edge = len(head) + np.argsort(arrays.order(relation, tail, head))
         edge = np.append(found.pair, inverse_edge[found.pair])
         code = np.append(keys, inverse_keys(keys, graph.relations)) // radix
-        weight = weight.T.ravel()
+        weight = (found.reliability * precision[:, None]).T.ravel()
         order = arrays.order(edge)
         order = order[weight[order] > 0]
         first = np.searchsorted(edge[order], np.arange(len(graph.edges) + 1))
@@ -103,26 +93,19 @@ class PTransE(TransE):
         """The scores without paths, (queries, nodes), the top candidates, and their bonuses."""
         graph, points = self.graph, self.weights[heads]
         back = (relations + graph.relations) % (2 * graph.relations)
-        scores = self.score_entities(
-            points + self.relation_weights[relations]
-        ) + self.score_entities(points - self.relation_weights[back])
+        scores = self.score_entities(points + self.relation_weights[relations])
+        scores += self.score_entities(points - self.relation_weights[back])
         count = min(RERANKED, graph.nodes)
         best = np.argpartition(scores, -count)[:, -count:]
         bonuses = np.zeros((len(heads) * count, 2))
         for start in range(0, best.size, _PAIRS_PER_BATCH):
-            query, place = np.divmod(
-                np.arange(start, min(start + _PAIRS_PER_BATCH, best.size)), count
-            )
-            found = pcra.find_paths(
-                graph, pcra.pairs(heads[query], best[query, place]), SearchLimits(self.steps)
-            )
-            keys = found.code * path_radix(graph.relations) + relations[query[found.pair]]
-            key = arrays.find(self._precisions.keys, keys)
-            np.add.at(
-                bonuses,
-                start + found.pair[key >= 0],
-                self._bonus(found.reliability[key >= 0], key[key >= 0]),
-            )
+            stop = min(start + _PAIRS_PER_BATCH, best.size)
+            query, place = np.divmod(np.arange(start, stop), count)
+            pairs = pcra.pairs(heads[query], best[query, place])
+            found = pcra.find_paths(graph, pairs, SearchLimits(self.steps))
+            key = arrays.find(self._precisions.keys, found.keys(graph, relations[query]))
+            bonus = self._bonus(found.reliability[key >= 0], key[key >= 0])
+            np.add.at(bonuses, start + found.pair[key >= 0], bonus)
         return scores, best, bonuses.reshape(-1, count, 2)
 
     def score_tails(self, heads: Array, relations: Array) -> Array:
@@ -139,13 +122,11 @@ class PTransE(TransE):
 
     @cached_property
     def _mean_bonuses(self) -> Array:
-        samples = (
-            self.graph.sample(np.array([r]), _MEAN_BONUS_SAMPLE)
-            for r in range(self.graph.relations)
-        )
-        return np.stack(
-            [self._relation_bonuses(edges)[:, r].mean(axis=0) for r, edges in enumerate(samples)]
-        )
+        means = []
+        for r in range(self.graph.relations):
+            edges = self.graph.sample(np.array([r]), _MEAN_BONUS_SAMPLE)
+            means.append(self._relation_bonuses(edges)[:, r].mean(axis=0))
+        return np.stack(means)
 
     def _relation_parts(self, heads: Array, tails: Array) -> tuple[Array, Array]:
         """The scores without paths, and the bonuses minus each relation's mean bonus.
@@ -153,9 +134,8 @@ class PTransE(TransE):
         A pair with no path is then unlikely to have a relation whose edges nearly all have some.
         """
         difference = self.weights[tails] - self.weights[heads]
-        scores = self._score_differences(difference, 0) + self._score_differences(
-            -difference, self.graph.relations
-        )
+        scores = self._score_differences(difference, 0)
+        scores += self._score_differences(-difference, self.graph.relations)
         return scores, self._relation_bonuses(pcra.pairs(heads, tails)) - self._mean_bonuses
 
     def score_relations(self, heads: Array, tails: Array) -> Array:
@@ -164,26 +144,22 @@ class PTransE(TransE):
 
     def tune(self, valid: Array, known: Graph) -> Arrays:
         """Grid search for the bonus weights with the best MRR on valid."""
-        queries = with_inverses(
-            valid[(valid[:, ::2] < self.graph.nodes - 1).all(axis=1)], known.relations
-        )
+        is_seen = (valid[:, ::2] < self.graph.nodes - 1).all(axis=1)
+        queries = with_inverses(valid[is_seen], known.relations)
 
         def tried(at: Array) -> Array:
             head, relation, tail = np.ascontiguousarray(queries[at].T)
             scores, best, bonuses = self._reranked(head, relation)
             row, other = known.answers(head, relation)
             scores[row, np.minimum(other, self.graph.nodes - 1)] -= 1e6 * (other != tail[row])
-            entities = _reciprocal_ranks(
-                np.take_along_axis(scores, best, 1), bonuses, best == tail[:, None]
-            )
+            top_scores = np.take_along_axis(scores, best, 1)
+            of_tails = _reciprocal_ranks(top_scores, bonuses, best == tail[:, None])
             is_relation = np.arange(known.relations) == relation[:, None]
-            return np.stack(
-                [entities, _reciprocal_ranks(*self._relation_parts(head, tail), is_relation)]
-            )
+            of_relations = _reciprocal_ranks(*self._relation_parts(head, tail), is_relation)
+            return np.stack([of_tails, of_relations])
 
-        totals = sum(
-            ranking.in_batches(self, queries[:, 1], tried), np.zeros((2, len(_BONUS_WEIGHTS)))
-        )
+        batches = ranking.in_batches(self, queries[:, 1], tried)
+        totals = sum(batches, np.zeros((2, len(_BONUS_WEIGHTS))))
         return {"trust": _BONUS_WEIGHTS[totals.argmax(axis=1)]}
 
 
@@ -191,6 +167,5 @@ def _reciprocal_ranks(scores: Array, bonuses: Array, is_answer: Array) -> Array:
     """Their sum over the queries, for each row of `_BONUS_WEIGHTS`."""
     query, place = np.nonzero(is_answer)
     tried = scores[query, :, None] + bonuses[query] @ _BONUS_WEIGHTS.T
-    return np.asarray(
-        (1 / (tried >= tried[np.arange(len(query)), place, None]).sum(axis=1)).sum(axis=0)
-    )
+    ranks = (tried >= tried[np.arange(len(query)), place, None]).sum(axis=1)
+    return np.asarray((1 / ranks).sum(axis=0))

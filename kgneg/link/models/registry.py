@@ -1,7 +1,5 @@
 """The models that `--model` names."""
 
-from itertools import product
-
 from kgneg.link import archive
 from kgneg.link.core.graph import Graph
 from kgneg.link.models.base import Arrays, LinkScorer, TrainableModel
@@ -13,17 +11,14 @@ from kgneg.link.models.rules import InverseRule
 from kgneg.link.models.transe import TransE
 from kgneg.link.models.translation import ADD, MUL, RNN
 
+_COMPOSITIONS = {"add": ADD, "mul": MUL, "rnn": RNN}
 _TRAINABLE: dict[str, type[TrainableModel]] = {
     "paths": PathModel,
     "paths-no-prior": PathModelWithoutPrior,
     "complex": ComplEx,
     "transe": TransE,
-    **{
-        f"ptranse-{name}{'-3' * (steps == 3)}": PTransE.variant(composition, steps)
-        for steps, (name, composition) in product(
-            (2, 3), {"add": ADD, "mul": MUL, "rnn": RNN}.items()
-        )
-    },
+    **{f"ptranse-{name}": PTransE.variant(kind, 2) for name, kind in _COMPOSITIONS.items()},
+    **{f"ptranse-{name}-3": PTransE.variant(kind, 3) for name, kind in _COMPOSITIONS.items()},
 }
 _MEMBERS = {"combined": ("paths", "complex", "transe"), "rules": ()}
 
@@ -40,8 +35,6 @@ def scorer(model: str, graph: Graph, arrays: Arrays) -> LinkScorer:
         kind(graph, archive.without_prefix(name, arrays))
         for name, kind in trainable_parts(model).items()
     ]
-    return (
-        Combined(members, archive.without_prefix(model, arrays))
-        if model == "combined"
-        else members[0]
-    )
+    if model == "combined":
+        return Combined(members, archive.without_prefix(model, arrays))
+    return members[0]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kgneg.link.core import pcra
-from kgneg.link.core.flow import SearchLimits, path_radix
+from kgneg.link.core.flow import SearchLimits
 from kgneg.link.core.graph import Graph
 from kgneg.link.core.jit import Array
 from kgneg.link.core.precision import PathPrecisions
@@ -20,13 +20,7 @@ class RelationPredictor:
     @staticmethod
     def precisions(graph: Graph) -> PathPrecisions:
         triples = graph.sample(np.arange(graph.relations), _EDGES_PER_RELATION)
-        found = pcra.find_paths(graph, triples, _LIMITS)
-        return PathPrecisions.of(
-            graph,
-            found.code * path_radix(graph.relations) + triples[found.pair, 1],
-            triples,
-            _LIMITS,
-        )
+        return PathPrecisions.mined(graph, triples, _LIMITS)
 
     @cached_property
     def _log_cooccurrence(self) -> Array:

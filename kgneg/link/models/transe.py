@@ -1,6 +1,6 @@
 """TransE (Bordes et al., 2013): a true triple has a small ‖h + r − t‖."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -58,19 +58,17 @@ class TransE(TrainableModel):
 
     def score_tails(self, heads: Array, relations: Array) -> Array:
         forward = self.relation_weights[: self.graph.relations]
-        return self.score_entities(
-            self.weights[heads] + np.concatenate([forward, -forward])[relations]
-        )
+        translations = np.concatenate([forward, -forward])[relations]
+        return self.score_entities(self.weights[heads] + translations)
 
     def score_relations(self, heads: Array, tails: Array) -> Array:
         return self._score_differences(self.weights[tails] - self.weights[heads], 0)
 
     def _score_differences(self, differences: Array, first: int) -> Array:
-        """−‖difference − r‖ for every relation, or for every inverse if `first` is one."""
+        """−‖difference − r‖ for the relations from `first`: 0, or the first inverse."""
         count = self.graph.relations
-        return translation.negative_distances(
-            differences, translation.tiled(self.relation_weights[first : first + count]), count
-        )
+        tiles = translation.tiled(self.relation_weights[first : first + count])
+        return translation.negative_distances(differences, tiles, count)
 
     @cached_property
     def edge_paths(self) -> EdgePaths:
@@ -85,40 +83,25 @@ class TransE(TrainableModel):
         buckets = 2 << (parallel.THREADS.bit_length() - 1) if self.graph.nodes > 1_000 else 2
         bucket = rng.integers(buckets, size=self.graph.nodes - 1)
         head_bucket, tail_bucket = (bucket[self.graph.edges[edges, end]] for end in (0, 2))
-        stages = np.where(
-            head_bucket == tail_bucket,
-            rng.integers(1, buckets, len(edges)),
-            head_bucket ^ tail_bucket,
-        )
-        order = arrays.order(
-            keys := stages * buckets + np.minimum(head_bucket, head_bucket ^ stages)
-        )
-        parts = np.split(edges[order], np.cumsum(np.bincount(keys, minlength=buckets**2)))
-        train_edges = partial(self._train_edges, self.edge_paths)
-        for stage in range(1, buckets):
-            owners = [own for own in range(buckets) if own < own ^ stage]
-            pools = [np.flatnonzero((bucket == own) | (bucket == own ^ stage)) for own in owners]
-            tasks = zip(
-                (parts[stage * buckets + own] for own in owners),
-                pools,
-                rng.spawn(len(owners)),
-                strict=True,
-            )
-            self.relation_weights[:] = np.mean(parallel.run(train_edges, tasks), axis=0)
+        # In stage s, bucket b is paired with b XOR s.
+        any_stage = rng.integers(1, buckets, len(edges))
+        stages = np.where(head_bucket == tail_bucket, any_stage, head_bucket ^ tail_bucket)
+        keys = stages * buckets + np.minimum(head_bucket, head_bucket ^ stages)
+        ends = np.cumsum(np.bincount(keys, minlength=buckets**2))
+        parts = np.split(edges[arrays.order(keys)], ends)
+        graph, paths, settings = self.graph, self.edge_paths, self.settings
 
-    def _train_edges(
-        self, paths: EdgePaths, task: tuple[Array, Array, np.random.Generator]
-    ) -> Array:
-        (edges, pool, rng), relation_weights = task, self.relation_weights.copy()
-        draws, negatives = rng.random((len(edges), 3)), translation.draw_negatives(edges, pool, rng)
-        translation.train_edges(
-            self.graph,
-            self.vectors(),
-            relation_weights,
-            edges,
-            negatives,
-            paths,
-            self.settings,
-            draws,
-        )
-        return relation_weights
+        def train_pair(task: tuple[int, int, np.random.Generator]) -> Array:
+            stage, first, rng = task
+            part, relations = parts[stage * buckets + first], self.relation_weights.copy()
+            pool = np.flatnonzero((bucket == first) | (bucket == first ^ stage))
+            draws = rng.random((len(part), 3))
+            negatives = translation.draw_negatives(part, pool, rng)
+            translation.train_edges(
+                graph, self.vectors(), relations, part, negatives, paths, settings, draws
+            )
+            return relations
+
+        for stage in range(1, buckets):
+            tasks = [(stage, b, rng.spawn(1)[0]) for b in range(buckets) if b < b ^ stage]
+            self.relation_weights[:] = np.mean(parallel.run(train_pair, tasks), axis=0)

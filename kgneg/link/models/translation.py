@@ -1,4 +1,7 @@
-"""The kernels of TransE and PTransE: L1 distances, margin ranking losses and their SGD steps."""
+"""The kernels of TransE and PTransE: L1 distances, margin ranking losses and their SGD steps.
+
+`entities` is (nodes, d). `weights` has a row for each relation and inverse, and for RNN then Wᵀ.
+"""
 
 from typing import NamedTuple
 
@@ -72,7 +75,7 @@ def _clip_norm(vector: Array) -> None:
 @inlined
 def triple_step(
     entities: Array,
-    relation_weights: Array,
+    weights: Array,
     positive: tuple[int, int, int],
     negative: tuple[int, int, int],
     settings: SgdSettings,
@@ -80,19 +83,19 @@ def triple_step(
 ) -> float:
     """Returns [γ + ‖h + r − t‖ − ‖h' + r' − t'‖]₊, and steps down its gradient."""
     loss = settings.margin + _energy(
-        entities[positive[0]], relation_weights[positive[1]], entities[positive[2]]
+        entities[positive[0]], weights[positive[1]], entities[positive[2]]
     )
-    loss -= _energy(entities[negative[0]], relation_weights[negative[1]], entities[negative[2]])
+    loss -= _energy(entities[negative[0]], weights[negative[1]], entities[negative[2]])
     if loss <= 0:
         return 0.0
     for at, (h, r, t) in enumerate((positive, negative)):
-        head, relation, tail, signs = entities[h], relation_weights[r], entities[t], scratch[at]
+        head, relation, tail, signs = entities[h], weights[r], entities[t], scratch[at]
         for k in range(len(signs)):
             signs[k] = _sign(head[k] + relation[k] - tail[k])
     for at, (h, r, t) in enumerate((positive, negative)):
         step_size = settings.learning_rate if at else -settings.learning_rate
         _add_scaled(entities[h], scratch[at], step_size)
-        _add_scaled(relation_weights[r], scratch[at], step_size)
+        _add_scaled(weights[r], scratch[at], step_size)
         _add_scaled(entities[t], scratch[at], -step_size)
     return loss
 
@@ -103,18 +106,13 @@ def _relation_at(code: int, relations: int, steps_after: int) -> int:
 
 
 @inlined
-def _compose(
-    relation_weights: Array, code: int, relations: int, composition: int, states: Array
-) -> int:
-    """Leaves the vector of each prefix of the path in `states`. Returns the number of steps.
-
-    `relation_weights` has a row for each relation and inverse, and for RNN then the transpose of W.
-    """
-    steps, width = 1, relation_weights.shape[1]
+def _compose(weights: Array, code: int, relations: int, composition: int, states: Array) -> int:
+    """Writes each prefix's vector into `states`. Returns the number of steps."""
+    steps, width = 1, weights.shape[1]
     while code >= path_radix(relations) ** steps:
         steps += 1
     for step in range(steps):
-        relation = relation_weights[_relation_at(code, relations, steps - 1 - step)]
+        relation = weights[_relation_at(code, relations, steps - 1 - step)]
         state = states[step]
         before = states[step - 1]
         for k in range(width):
@@ -126,8 +124,8 @@ def _compose(
                 state[k] *= before[k]
         elif step:
             for k in range(width):
-                _add_scaled(state, relation_weights[2 * relations + k], before[k])
-                _add_scaled(state, relation_weights[2 * relations + width + k], relation[k])
+                _add_scaled(state, weights[2 * relations + k], before[k])
+                _add_scaled(state, weights[2 * relations + width + k], relation[k])
     return steps
 
 
@@ -141,7 +139,7 @@ def _distance(one: Array, other: Array) -> float:
 
 @inlined
 def path_step(
-    relation_weights: Array,
+    weights: Array,
     code: int,
     relations: int,
     positive: int,
@@ -151,25 +149,21 @@ def path_step(
     scratch: Array,
 ) -> float:
     """Returns weight · [γ + ‖p − r‖ − ‖p − r'‖]₊, and steps down its gradient."""
-    steps = _compose(relation_weights, code, relations, settings.composition, scratch)
+    steps = _compose(weights, code, relations, settings.composition, scratch)
     path = scratch[steps - 1]
-    width = relation_weights.shape[1]
+    width = weights.shape[1]
     step_size = settings.learning_rate * weight
-    loss = (
-        settings.margin
-        + _distance(path, relation_weights[positive])
-        - _distance(path, relation_weights[negative])
-    )
+    loss = settings.margin + _distance(path, weights[positive]) - _distance(path, weights[negative])
     if loss <= 0:
         return 0.0
     # Rows 3 to 5 of the scratch take the gradient of each step's relation.
     toward, away, error, passed = scratch[6], scratch[7], scratch[8], scratch[9]
     for k in range(width):
-        toward[k] = _sign(path[k] - relation_weights[positive, k])
-        away[k] = _sign(path[k] - relation_weights[negative, k])
+        toward[k] = _sign(path[k] - weights[positive, k])
+        away[k] = _sign(path[k] - weights[negative, k])
         error[k] = toward[k] - away[k]
     for step in range(steps - 1, -1, -1):
-        relation = relation_weights[_relation_at(code, relations, steps - 1 - step)]
+        relation = weights[_relation_at(code, relations, steps - 1 - step)]
         own, before = scratch[3 + step], scratch[step - 1]
         for k in range(width):
             own[k] = passed[k] = error[k]
@@ -179,24 +173,18 @@ def path_step(
         elif step and settings.composition == RNN:
             for k in range(width):
                 for half in range(2):
-                    row, product = relation_weights[2 * relations + half * width + k], np.float32(0)
+                    row, product = weights[2 * relations + half * width + k], np.float32(0)
                     for j in range(width):
                         product += row[j] * error[j]
                     (own if half else passed)[k] = product
-                    _add_scaled(
-                        row,
-                        error,
-                        -step_size * MATRIX_RATE_FACTOR * (relation[k] if half else before[k]),
-                    )
+                    scale = -step_size * MATRIX_RATE_FACTOR * (relation[k] if half else before[k])
+                    _add_scaled(row, error, scale)
         error, passed = passed, error
     for step in range(steps):
-        _add_scaled(
-            relation_weights[_relation_at(code, relations, steps - 1 - step)],
-            scratch[3 + step],
-            -step_size,
-        )
-    _add_scaled(relation_weights[positive], toward, step_size)
-    _add_scaled(relation_weights[negative], away, -step_size)
+        relation = weights[_relation_at(code, relations, steps - 1 - step)]
+        _add_scaled(relation, scratch[3 + step], -step_size)
+    _add_scaled(weights[positive], toward, step_size)
+    _add_scaled(weights[negative], away, -step_size)
     return weight * loss
 
 
@@ -208,7 +196,7 @@ def draw_negatives(edges: Array, pool: Array, rng: np.random.Generator) -> Array
 def _hardest_negative(
     graph: Graph,
     entities: Array,
-    relation_weights: Array,
+    weights: Array,
     positive: tuple[int, int, int],
     corrupts_head: bool,
     drawn: Array,
@@ -218,7 +206,7 @@ def _hardest_negative(
     head, relation, tail = positive
     for k in range(len(drawn)):
         start, end = (drawn[k], tail) if corrupts_head else (head, drawn[k])
-        energies[k] = _energy(entities[start], relation_weights[relation], entities[end])
+        energies[k] = _energy(entities[start], weights[relation], entities[end])
     for _ in range(len(drawn)):
         best = 0
         for k in range(len(drawn)):
@@ -234,7 +222,7 @@ def _hardest_negative(
 def train_edges(
     graph: Graph,
     entities: Array,
-    relation_weights: Array,
+    weights: Array,
     edges: Array,
     negatives: Array,
     paths: EdgePaths,
@@ -242,17 +230,15 @@ def train_edges(
     draws: Array,
 ) -> None:
     """Changes only the entities in `edges` and `negatives`, so threads with others need no lock."""
-    scratch = np.empty((10, relation_weights.shape[1]), np.float32)
-    _train_edges(
-        graph, entities, relation_weights, edges, negatives, paths, settings, draws, scratch
-    )
+    scratch = np.empty((10, weights.shape[1]), np.float32)
+    _train_edges(graph, entities, weights, edges, negatives, paths, settings, draws, scratch)
 
 
 @inlined
 def _train_edges(
     graph: Graph,
     entities: Array,
-    relation_weights: Array,
+    weights: Array,
     edges: Array,
     negatives: Array,
     paths: EdgePaths,
@@ -273,40 +259,38 @@ def _train_edges(
         if not (corrupts_relation and is_other_false):
             drawn = negatives[_SLIDE * at : _SLIDE * at + NEGATIVES]
             negative = _hardest_negative(
-                graph, entities, relation_weights, positive, corrupts_head, drawn, scratch[2]
+                graph, entities, weights, positive, corrupts_head, drawn, scratch[2]
             )
         if negative[0] >= 0 and triple_step(
-            entities, relation_weights, positive, negative, settings, scratch
+            entities, weights, positive, negative, settings, scratch
         ):
             for node in (head, tail, negative[0] if corrupts_head else negative[2]):
                 _clip_norm(entities[node])
 
         # The sum over the edge's paths is estimated from one, drawn in proportion to its weight.
         if len(paths.first) and is_other_false and paths.first[edge] < paths.first[edge + 1]:
-            weights = paths.weight[paths.first[edge] : paths.first[edge + 1]]
-            weight = weights.sum()
-            chosen, left = 0, draw[2] * weight - weights[0]
-            while left > 0 and chosen + 1 < len(weights):
+            path_weights = paths.weight[paths.first[edge] : paths.first[edge + 1]]
+            weight = path_weights.sum()
+            chosen, left = 0, draw[2] * weight - path_weights[0]
+            while left > 0 and chosen + 1 < len(path_weights):
                 chosen += 1
-                left -= weights[chosen]
+                left -= path_weights[chosen]
             code = paths.code[paths.first[edge] + chosen]
-            path_step(
-                relation_weights, code, graph.relations, relation, other, weight, settings, scratch
-            )
-        _clip_norm(relation_weights[relation])
+            path_step(weights, code, graph.relations, relation, other, weight, settings, scratch)
+        _clip_norm(weights[relation])
 
 
 @compiled
-def path_distances(relation_weights: Array, keys: Array, relations: int, composition: int) -> Array:
+def path_distances(weights: Array, keys: Array, relations: int, composition: int) -> Array:
     """‖p − r‖ for each key of `PathPrecisions`."""
-    states = np.empty((3, relation_weights.shape[1]), np.float32)
+    states = np.empty((3, weights.shape[1]), np.float32)
     distances = np.empty(len(keys), np.float32)
     last, steps = 0, 0
     for at, key in enumerate(keys):
         code, relation = divmod(key, path_radix(relations))
         if code != last:
-            last, steps = code, _compose(relation_weights, code, relations, composition, states)
-        distances[at] = _distance(states[steps - 1], relation_weights[relation])
+            last, steps = code, _compose(weights, code, relations, composition, states)
+        distances[at] = _distance(states[steps - 1], weights[relation])
     return distances
 
 
