@@ -1,6 +1,7 @@
 """One input: its name, its unpacked bytes or text, and its checksum."""
 
 import bz2
+import errno
 import hashlib
 import io
 import lzma
@@ -92,7 +93,7 @@ class Input:
         if not self.name.lower().endswith(".zip"):
             return []
         with self.explained(), self._raw() as raw:
-            names = sorted(name for name in zipfile.ZipFile(raw).namelist() if _is_data(name))
+            names = sorted(name for name in open_zip(raw).namelist() if _is_data(name))
             if not names:
                 raise SourceError("it holds no table or graph, judging by its files' extensions.")
         return names
@@ -147,12 +148,14 @@ class Input:
         if not self._member:
             return _decompressed(io.BufferedReader(raw) if self._piped is not None else raw, size)
         try:
-            archive = zipfile.ZipFile(raw)
+            archive = open_zip(raw)
             member = archive.open(self._member)
         except RuntimeError as error:
             raise SourceError(
                 "it has a password, or an unusual compression. Unpack it first."
             ) from error
+        except ValueError as error:
+            raise zipfile.BadZipFile from error
         return _decompressed(io.BufferedReader(_Bounded(member, size)), size)
 
     @contextmanager
@@ -224,10 +227,18 @@ class Input:
                 raise
             raise SourceError(f"{start} {error}") from error
         except (OSError, *_DAMAGE) as error:
-            cause = getattr(error, "strerror", None) or "it is cut off or damaged"
+            is_access = isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)
+            cause = getattr(error, "strerror", "") if is_access else "it is cut off or damaged"
             raise SourceError(
                 f"{start} {cause}. Check that the file is whole and readable."
             ) from error
+
+
+def open_zip(raw: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(raw)
+    except (ValueError, NotImplementedError) as error:  # a damaged name or version
+        raise zipfile.BadZipFile from error
 
 
 def _format_named(name: str) -> str | None:

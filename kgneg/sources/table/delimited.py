@@ -21,7 +21,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kgneg.errors import SourceError
-from kgneg.sources.table.grid import Grid
+from kgneg.sources.table.grid import Grid, require_few_columns
 
 DELIMITERS = "\t;|,"  # on equal evidence, the one least likely to be inside a cell wins
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t;|, ]*(?=[\r\n])', re.IGNORECASE)
@@ -58,6 +58,7 @@ def read(texts: Iterable[str], delimiter: str | None = None) -> Iterator[Grid]:
                 f"row {rows_before + len(rows.widths) + 1} is over {_LONGEST_ROW >> 20} MiB long. "
                 "If this is no table, give its format with --format."
             )
+        require_few_columns(rows.widths.max(initial=0))
         cells = rows.cells()
         if not chosen.isascii():
             cells = cells.str.replace_all(_STAND_IN, chosen, literal=True)

@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,14 +13,14 @@ from python_calamine import (
 )
 
 from kgneg.errors import SourceError
-from kgneg.sources.inputs import require_plausible_packing
+from kgneg.sources.inputs import open_zip, require_plausible_packing
 from kgneg.sources.table.grid import Grid, Sheets, chosen_sheets
 
 
 def read(data: bytes, form: str, wanted: Sequence[str]) -> Sheets:
     merges = form != "ods"  # calamine does not read them there
-    if zipfile.is_zipfile(io.BytesIO(data)):
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    if data.startswith(b"PK"):
+        parts = open_zip(io.BytesIO(data)).infolist()
         require_plausible_packing(sum(part.file_size for part in parts), len(data))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
