@@ -67,6 +67,7 @@ SAME = {
     **{f"pandas-{o}.json": FRAME.to_json(orient=o) for o in ("columns", "index", "split")},
     "one.zip": zipped({"d/a.csv": text(), "__MACOSX/d/._a.csv": "\0", "README.txt": "Hello"}),
     "two.zip": zipped({"a.csv": text(ROWS[:3]), "b.jsonl": LINES, "logo.png": "\0"}),
+    "zip.download": zipped({"a.csv": text()}),
     "base.sqlite": database(notes=[["a", "b"], [1, 2]], **{'our "staff"': ROWS}),
     "base.unknown.gz": gzip.compress(database(staff=ROWS)),
 }
@@ -131,6 +132,7 @@ def test_sparql_results_with_labels(name, file):
     syntax = ox.QueryResultsFormat.from_extension(name[2:])
     source = file(name, ox.Store().query(QUERY).serialize(format=syntax))
     found = kgneg.infer(source, peer_by=-1, k=9, min_confidence=0).to_polars()
+    assert len(kgneg.infer(source, peer_by="jobLabel", entities="Q2", min_confidence=0)) == 1
     rows = found.select("entity", "entity_label", "property", pl.coalesce("value_label", "value"))
     assert {(entity[-2:], *rest) for entity, *rest in rows.rows()} == {
         ("Q2", "Bo", "job", "cook"),
@@ -200,6 +202,7 @@ def test_a_full_stop_in_a_name_stays(file):
         ("cp1251", "Москва Казань Самара центральная троллейбус сибирская"),
         ("gbk", "北京市 上海市 广东省 中华人民共和国 经济发展 交通运输"),
         ("cp932", "東京都 大阪府 ひらがな カタカナ 北海道 にほんのまち"),
+        ("cp1252", "€5 €20 O’Neill"),
         ("cp1252", "Zoë Müller José François Österreich España"),
     ],
 )

@@ -8,6 +8,7 @@ from itertools import chain
 from kgneg.errors import SourceError, UsageError
 
 _SAMPLE_BYTES = 1 << 16
+_SIGNS = "€…‘’“”•–—™\xa0£©®°±·«»½×".encode("cp1252")
 _STRAY = "kgneg-stray"
 
 
@@ -38,7 +39,11 @@ def detect(blocks: Iterator[bytes]) -> Detected:
     text, length = codecs.utf_8_decode(sample + b"\n" * (len(sample) <= _SAMPLE_BYTES), "ignore")
     valid = len(text) - len(text.encode("ascii", "ignore"))
     stray = length - len(text.encode())
-    return Detected("utf-8", stray > 0) if valid >= stray else _guess(sample)
+    if valid >= stray:
+        return Detected("utf-8", stray > 0)
+    # Signs say nothing of a language: chardet takes a € for a Hebrew letter under DOS.
+    words = [line for line in sample.splitlines() if not line.translate(None, _SIGNS).isascii()]
+    return _guess(b"\n".join(words)) if words else Detected("Windows-1252")
 
 
 def _guess(sample: bytes) -> Detected:

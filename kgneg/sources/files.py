@@ -77,9 +77,11 @@ def _members(file: Input, settings: SourceSettings, base_iri: str) -> list[Parse
     for name in names:
         if name not in file.members:
             raise unknown("file in the zip", name, file.members)
-        member = replace(file, member=name)
-        form = format_of(member, settings.format)
+        member = file.within(name)
+        form = format_of(member, None if settings.format == "zip" else settings.format)
         with member.explained(), member.open() as stream:
+            if form == "zip":
+                raise SourceError("it is a zip within a zip. Unpack it first.")
             if form == "wikibase" or (form in inputs.RDF_SYNTAXES and rdf_dump.is_wikibase(stream)):
                 raise SourceError("it is a Wikibase dump among other files. Unpack it first.")
         for source in read_file(member, form, settings, base_iri):

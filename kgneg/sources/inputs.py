@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, cast
@@ -90,17 +90,22 @@ class Input:
     @cached_property
     def members(self) -> list[str]:
         """The data files in a zip."""
-        if not self.name.lower().endswith(".zip"):
-            return []
         with self.explained(), self._raw() as raw:
             names = sorted(name for name in open_zip(raw).namelist() if _is_data(name))
             if not names:
                 raise SourceError("it holds no table or graph, judging by its files' extensions.")
         return names
 
+    def within(self, member: str) -> "Input":
+        """One file of this zip."""
+        found = replace(self, member=member)
+        vars(found)["_piped"] = self._piped
+        return found
+
     @property
     def _member(self) -> str | None:
-        return self.member or (self.members[0] if len(self.members) == 1 else None)
+        is_alone = self.name.lower().endswith(".zip") and len(self.members) == 1
+        return self.members[0] if is_alone else self.member
 
     def format(self, chosen: str | None) -> str:
         """A name from FORMATS. Without a known extension, an input is taken as a text table."""

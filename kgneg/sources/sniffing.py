@@ -11,6 +11,7 @@ _MAGIC = {
     rb"\xd0\xcf\x11\xe0": "xls",
     rb"PK\x03\x04.{26}mimetypeapplication/vnd.oasis": "ods",
     rb"PK\x03\x04.*(?:\[Content_Types\]\.xml|xl/work)": "xlsx",
+    rb"PK\x03\x04": "zip",
 }
 _TEXTS = {
     rb'\[\s*(?:\{\s*["}]|\[\s*")|\{\s*"[^"\n]*"\s*:': "json",

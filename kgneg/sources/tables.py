@@ -9,6 +9,7 @@ import polars as pl
 from kgneg import memory
 from kgneg.errors import SourceError
 from kgneg.graph.provenance import Origin
+from kgneg.graph.wikibase import WIKIDATA
 from kgneg.sources import inputs
 from kgneg.sources.inputs import Input
 from kgneg.sources.parsed import ParsedSource
@@ -62,6 +63,8 @@ def parse(origin: Origin, grids: Iterable[Grid], settings: TableSettings) -> lis
         facts = ParsedSource(origin, "table", vars(table), notes=[*notes, *later])
     if labels.is_empty():
         return [facts]
+    if labels["name"].str.starts_with(f"{WIKIDATA}entity/").any():
+        facts = replace(facts, wikibase=WIKIDATA)
     portion = f"labels of {origin.portion}" if origin.portion else "labels"
     return [facts, ParsedSource(replace(origin, portion=portion), "labels", {"rows": labels})]
 

@@ -103,8 +103,8 @@ def _with_tabs(texts: pl.Series) -> pl.Series:
 
 def _without_full_stops(texts: pl.Series) -> pl.Series:
     """A triple may end as in N-Triples. A full stop that ends a name or a sentence stays."""
-    if not texts.str.ends_with(".").any():
+    if not texts.str.contains(r'\."?$').any():
         return texts
     if texts.str.contains(r"\t[^\t]*\t(?:[^\t]*\S +|\S*[^\s.])\.$").all():
         return texts.str.head(-1)
-    return texts.str.replace(r"^((?:[^\t]*\t){2}[^\t]*)\t *(?:\.|\x22\.\x22)$", "$1")
+    return texts.str.replace(r'^((?:[^\t]*\t){2}[^\t]*)\t *(?:\.|"\.")$', "$1")
