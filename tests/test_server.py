@@ -294,6 +294,11 @@ def test_every_iri_resolves_behind_a_proxy(http, folder, prefix):
 def test_descriptions_the_vocabulary_and_foreign_iris(http):
     graph = rdflib.Graph().parse(data=http.get("entity/Norway.ttl").text)
     assert len(list(graph.subjects(NEG.subject, rdflib.URIRef(BASE + "entity/Norway")))) == 5
+    assert (
+        rdflib.URIRef(BASE + "entity/Norway"),
+        rdflib.URIRef(BASE + "property/region"),
+        None,
+    ) in graph
     vocabulary = rdflib.Graph().parse(data=http.get("ns", headers={"Accept": "text/turtle"}).text)
     assert (NEG.confidence, rdflib.RDFS.comment, None) in vocabulary
     assert 'id="confidence"' in http.get("ns").text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 import pyoxigraph as ox
 
@@ -13,6 +14,7 @@ from kgneg.site.pages import Page, Site
 from kgneg.store.database import Database
 from kgneg.store.tables import Tables
 
+_Graphs = list[ox.NamedNode | ox.DefaultGraph]
 _NEG_LABEL, _LABEL = ox.NamedNode(iri("neg:label")), ox.NamedNode(iri("rdfs:label"))
 _IN_DATASET = ox.NamedNode(iri("void:inDataset"))
 
@@ -22,6 +24,8 @@ class LinkedData:
         """`links` are for the VoID description."""
         self._site, self._database, self._base = site, database, site.catalogue.base
         self._links = links
+        named = map(ox.NamedNode, database.state.manifest.default_graphs)
+        self._graphs: _Graphs = [ox.DefaultGraph(), *named]
         self._triples = sum(block.count() for block in tables.default_graph())
 
     def of(self, page: Page) -> list[ox.Triple]:
@@ -37,10 +41,10 @@ class LinkedData:
         if "negation" in shown:
             negations, triples = [shown["negation"]], []
         else:
-            triples = list(self._about(subject, ox.DefaultGraph()))
+            triples = list(self._about(subject, self._graphs))
         for row in negations:
             negation = ox.NamedNode(f"{self._base}negation/{row['id']}")
-            triples += self._about(negation, ox.NamedNode(f"{self._base}run/{row['run']}"))
+            triples += self._about(negation, [ox.NamedNode(f"{self._base}run/{row['run']}")])
         yield from triples
         if page.template != "group":  # its members may be everyone
             named = (
@@ -52,14 +56,13 @@ class LinkedData:
                 ):
                     yield ox.Triple(each, _LABEL, quad.object)
 
-    def _about(
-        self, subject: ox.NamedNode | ox.BlankNode, graph: ox.NamedNode | ox.DefaultGraph
-    ) -> Iterator[ox.Triple]:
+    def _about(self, subject: ox.NamedNode | ox.BlankNode, graphs: _Graphs) -> Iterator[ox.Triple]:
         """What is said of the subject, and of the blank nodes that it leads to."""
         subjects = [subject]
         seen = {subject}
         for each in subjects:
-            for quad in self._database.store.quads_for_pattern(each, None, None, graph):
+            found = (self._database.store.quads_for_pattern(each, None, None, g) for g in graphs)
+            for quad in chain.from_iterable(found):
                 yield quad.triple
                 if isinstance(quad.object, ox.BlankNode) and quad.object not in seen:
                     subjects.append(quad.object)
