@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import resource
 import select
 import signal
 import subprocess
@@ -117,6 +118,29 @@ def test_score_gaps_and_evaluate(cli, file):
         "partial completeness",
         "kgneg",
     ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unbuffered"),
+    [
+        ("--help", ""),
+        ("list kb", "1"),
+        ("query kb facts --format json", ""),
+        ("export kb -o -", "1"),
+    ],
+)
+def test_standard_output_onto_a_full_disk_is_an_error(file, arguments, unbuffered):
+    kgneg.infer(file("t.csv", TABLE), store="kb")
+    with file("out", "x" * 49_990).open("a") as nearly_full:
+        done = subprocess.run(
+            [sys.executable, "-m", "kgneg", *arguments.split()],
+            stdout=nearly_full,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=partial(resource.setrlimit, resource.RLIMIT_FSIZE, (50_000, 50_000)),
+        )
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and line.startswith(b"Error: Cannot write to standard output")
 
 
 def test_help_loads_no_heavy_library():

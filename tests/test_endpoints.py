@@ -11,13 +11,13 @@ from urllib.parse import parse_qs
 
 import pyoxigraph as ox
 import pytest
-from items import KB, LABELS, WIKIDATA, as_rdf, ids
+from items import KB, LABELS, MEASURED, WIKIDATA, as_rdf, ids, truthy, wrongly_measured
 from serving import kgneg_serve, local_server
 from virtuoso import codex, running
 
 import kgneg
 from kgneg.sources import service
-from kgneg.sources.endpoint import client, gathering
+from kgneg.sources.endpoint import client, fetching
 
 ALL = {"min_confidence": 0, "k": 20}
 
@@ -64,6 +64,16 @@ def test_virtuoso_with_statements_gives_what_the_file_does(virtuoso, row_limit):
     ]:
         local = kgneg.infer(file, **options, **ALL)
         assert counts(kgneg.infer(url, **options, **ALL)) == counts(local) != []
+
+
+def test_precision_and_units_come_from_an_endpoint(virtuoso):
+    everything = {"peer_by": -1, "min_confidence": 0, "k": 99}
+    with mock(as_rdf(MEASURED)) as (url, _):
+        found = kgneg.infer(url, **everything)
+    assert wrongly_measured(found) == [] and "best-ranked" not in " ".join(found.notes)
+    with mock(truthy(MEASURED)) as (url, _):
+        assert "best-ranked" in " ".join(kgneg.infer(url, **everything).notes)
+    assert wrongly_measured(kgneg.infer(virtuoso(as_rdf(MEASURED), 10_000)[0], **everything)) == []
 
 
 @pytest.mark.parametrize("row_limit", [10_000, 1_000])
@@ -218,7 +228,7 @@ ODD_COUNT = """{"head": {"vars": ["entity"]},
         (lambda r, _: r.reply(200, b"<html>"), "not SPARQL results", 1),
         (lambda r, _: r.reply(200, ODD_COUNT), "does not match its own count", 14),
         (lambda r, _: r.reply(429, Retry_After="²"), "429, 5 times", 5),
-        (cut_rows(1), "No part of an answer is used", 55),
+        (cut_rows(1), "No part of an answer is used", 60),
     ],
 )
 def test_a_lasting_failure_is_an_error_within_bounds(behave, message, most):
@@ -309,7 +319,7 @@ def test_a_plain_rdf_endpoint_with_rules(file):
 
 
 def test_a_kb_too_large_to_fetch(monkeypatch):
-    monkeypatch.setattr(gathering, "_RARE", 20)
+    monkeypatch.setattr(fetching, "_RARE", 20)
     with mock(crowd()) as (url, _):
         similar = kgneg.infer(url, entities="Q22", max_entities=50, **ALL)
         assert "too large to fetch" in " ".join(similar.notes) and "Q22 P106 Q901" in ids(similar)

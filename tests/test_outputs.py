@@ -4,7 +4,11 @@ import csv
 import gzip
 import hashlib
 import json
+import os
 import stat
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import openpyxl
@@ -16,6 +20,7 @@ import reference
 from rdflib import RDF, RDFS
 
 import kgneg
+from kgneg.files import scratch_folder
 from kgneg.resources import folder
 
 NEG = rdflib.Namespace("https://w3id.org/kgneg/ns#")
@@ -221,3 +226,64 @@ def test_an_input_is_never_overwritten_and_a_private_file_stays_private(file):
         found.write("t.csv")
     found.write("out.tsv")
     assert stat.S_IMODE(earlier.stat().st_mode) == 0o600
+
+
+def test_no_output_goes_over_a_stores_sources_or_into_it(file, tmp_path):
+    Path("old").mkdir()
+    text = "name,p\na,x\nb,y\n"
+    kgneg.infer(file("old/t.csv", text), store="old/kb")
+    Path("old").rename("new")
+    store = kgneg.Store("new/kb")
+    Path("soft.csv").symlink_to("new/t.csv"), Path("hard.csv").hardlink_to("new/t.csv")
+    Path("way").symlink_to("new/kb"), Path("inside.csv").symlink_to("way/kgneg-store.json")
+    kept = {path: path.read_bytes() for path in Path("new").rglob("*") if path.is_file()}
+    query = file("query.csv", "SELECT * { ?s ?p ?o }")
+    answer = store.query(query)
+    for write in (answer.write, store.check().write, store.export):
+        for name in ("new/t.csv", "soft.csv", "hard.csv", "way/../t.csv"):
+            with pytest.raises(kgneg.UsageError, match="is an input"):
+                write(name)
+        for name in ("inside.csv", "way/states/a.csv"):
+            with pytest.raises(kgneg.UsageError, match="is in the store"):
+                write(name)
+    with pytest.raises(kgneg.UsageError, match="is in the store"):
+        answer.write("new/kb/kgneg-store.json")
+    with pytest.raises(kgneg.UsageError, match="is in the store"):
+        store.export(site="new/kb")
+    with pytest.raises(kgneg.UsageError, match="is an input"):
+        answer.write(query)
+    for sources, into in ((store, None), (file("u.csv", text), store.folder)):
+        with pytest.raises(kgneg.UsageError, match="is an input"):
+            kgneg.infer(sources, store=into).write("new/t.csv")
+        assert into or kept == {path: path.read_bytes() for path in kept}
+    assert Path("new/t.csv").read_text() == text
+
+
+def test_a_named_pipe_is_written_to_and_not_replaced(awkward):
+    os.mkfifo("pipe.jsonl")
+    with subprocess.Popen(["wc", "-l", "pipe.jsonl"], stdout=subprocess.PIPE) as reader:
+        awkward.write("pipe.jsonl")
+        assert int(reader.communicate(timeout=60)[0].split()[0]) == len(awkward)
+    assert Path("pipe.jsonl").is_fifo()
+
+
+def test_what_a_killed_run_left_is_removed_and_a_live_runs_is_not(awkward, tmp_path, monkeypatch):
+    program = """import pathlib, sys
+from kgneg.files import Drafts, scratch_folder
+with scratch_folder(), Drafts() as drafts, drafts.open(pathlib.Path("a.tsv")):
+    print(flush=True), sys.stdin.read()"""
+    Path("temp").mkdir(), Path(".kgneg-mine.part").touch()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+
+    def left_after_a_run():
+        with scratch_folder():
+            awkward.write("b.tsv")
+        return sorted(str(path.parent) for path in Path().rglob(".kgneg-*"))
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as other:
+        other.stdout.readline()
+        assert left_after_a_run() == [".", ".", "temp"]
+        other.kill()
+    assert left_after_a_run() == ["."] and Path(".kgneg-mine.part").exists()

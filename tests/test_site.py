@@ -1,5 +1,6 @@
 """The pages in headless Chromium, from a server and from a static export."""
 
+import json
 import re
 import shutil
 from functools import partial
@@ -208,29 +209,47 @@ def test_a_site_is_the_same_from_several_processes(monkeypatch):
 
     kgneg.infer("sample:physicists", store="kb")
     kgneg.Store("kb").export(site="one")
-    monkeypatch.setattr("kgneg.site.shares.PAGES_A_PROCESS", 10)
+    monkeypatch.setattr("kgneg.site.static_pages.PAGES_A_PROCESS", 10)
     monkeypatch.setattr("kgneg.parallel.THREADS", 2)
     kgneg.Store("kb").export(site="two")
     assert files("one") == files("two")
     assert len(files("one")) > 400
 
 
-def test_exporting_a_site_again_replaces_only_its_own_files(file):
+@pytest.mark.parametrize("inventory", ["of files", "of top-level names"])
+def test_exporting_a_site_again_replaces_only_its_own_files(file, inventory):
     table = "name\tprize\nAda\tgold\nBo\tgold\nCy\ttin\n"
     kgneg.infer(file("people.tsv", table), store="kb")
     store = kgneg.Store("kb")
     store.export(site="public")
-    file("public/CNAME", "mine")
-    kgneg.infer(file("people.tsv", table.replace("Ada", "Ann")), store="kb")
+    if inventory == "of top-level names":
+        names = [path.name for path in Path("public").iterdir() if "kgneg" not in path.name]
+        file("public/.kgneg-site.json", json.dumps(names))
+    Path("public/entity/mine").mkdir()
+    mine = ["CNAME", "assets/logo.png", "entity/Ada/photo.jpg", "entity/mine/index.html"]
+    mine = [file(f"public/{name}", "mine") for name in (*mine, "entity/mine.ttl")]
+    kgneg.infer(file("people.tsv", table.replace("Ada", "Ann").replace("Bo", "Bea")), store="kb")
     store.export(site="public")
-    assert Path("public/CNAME").exists() and Path("public/entity/Ann.ttl").exists()
-    assert not Path("public/entity/Ada").exists()
+    store.export(site="fresh")
 
-    Path("blog").mkdir()
-    file("blog/index.html", "mine")
-    with pytest.raises(kgneg.UsageError, match=r"has its own index\.html"):
-        store.export(site="blog")
-    assert [path.name for path in Path("blog").iterdir()] == ["index.html"]
+    def files(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+    public = Path("public").absolute()
+    assert files(public) == files(Path("fresh")) | {path.relative_to(public) for path in mine}
+    assert {path.read_text() for path in mine} == {"mine"}
+    assert not Path("public/entity/Bo").exists()
+
+
+@pytest.mark.parametrize("name", ["index.html", "entity/Ada.ttl", "assets", "data.ttl/mine"])
+def test_a_site_is_not_written_over_a_file_of_the_users(file, name):
+    kgneg.infer(file("people.tsv", "name\tprize\nAda\tgold\nCy\ttin\n"), store="kb")
+    Path("blog", name).parent.mkdir(parents=True)
+    mine = file(f"blog/{name}", "mine")
+    with pytest.raises(kgneg.UsageError, match=f"has its own {name.removesuffix('/mine')}"):
+        kgneg.Store("kb").export(site="blog")
+    assert [path for path in Path("blog").absolute().rglob("*") if path.is_file()] == [mine]
+    assert mine.read_text() == "mine"
 
 
 def test_exports_hold_the_run_and_describe_themselves():

@@ -11,11 +11,22 @@ import pyoxigraph as ox
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from items import KB, LABELS, PERSON, WIKIDATA, as_json, as_rdf, ids
+from items import (
+    KB,
+    LABELS,
+    MEASURED,
+    PERSON,
+    WIKIDATA,
+    as_json,
+    as_rdf,
+    ids,
+    truthy,
+    wrongly_measured,
+)
 
 import kgneg
 from kgneg.pipeline.run import read_facts
-from kgneg.sources.wikibase import spool
+from kgneg.sources.wikibase import buffer
 from kgneg.sources.wikibase.times import as_date_time
 
 EVERY = {"peer_by": -1, "min_confidence": 0, "k": 99, "kind": ["grounded", "universal"]}
@@ -47,7 +58,7 @@ FORMS = {
 @pytest.mark.parametrize("where", [None, "P31 = Q5"])
 @pytest.mark.parametrize("name", FORMS)
 def test_ranks_special_values_and_implications_in_every_form(file, monkeypatch, name, where):
-    monkeypatch.setattr(spool, "_ROWS_A_FILE", 10)
+    monkeypatch.setattr(buffer, "_ROWS_A_FILE", 10)
     found = kgneg.infer(file(name, FORMS[name](KB, LABELS)), where=where, **EVERY)
     negated = ids(found)
     usual = {"P106 Q901", "P19 Q142", "P26 Q90", "P40 Q91", "P166 Q7", "P1066 Q92"}
@@ -64,6 +75,73 @@ def test_ranks_special_values_and_implications_in_every_form(file, monkeypatch, 
     labels = {n.entity.rpartition("/")[2]: n.entity_label for n in found}
     assert [labels[each] for each in ("Q20", "Q21", "Q22")] == ["Twenty", "XXI", "Q22"]
     assert ("occupation", "scientist") in {(n.property_label, n.value_label) for n in found}
+
+
+@pytest.mark.parametrize("where", [None, "P31"])
+@pytest.mark.parametrize("name", ["dump.json", "dump.nt"])
+def test_a_date_or_quantity_is_denied_only_if_it_surely_differs(file, name, where):
+    found = kgneg.infer(file(name, FORMS[name](MEASURED)), where=where, **EVERY)
+    assert wrongly_measured(found) == []
+    assert {n.peers for n in found} == {len(MEASURED)}
+
+
+def test_precision_and_units_count_in_conditions_and_in_later_loads(file):
+    films = {"Q1": ["P577 1999", "P2047 120~Q7727"], "Q2": ["P577 1999-05-05"], "Q3": ["P577 2005"]}
+    dump = file("d.json", as_json(films | {f"Q1{n}": [f"P800 Q{n}"] for n in (1, 2, 3)}))
+    negated = ids(kgneg.infer(dump, **EVERY | {"kind": "conditional"}))
+    year = "P577 1999-01-01T00:00:00Z"
+    assert f"Q13 P800 {year}" in negated and f"Q12 P800 {year}" not in negated
+
+    kgneg.infer(dump, store="kb", entities="Q3", **EVERY | {"kind": "grounded"})
+    kgneg.Store("kb").load(file("later.json", as_json({"Q3": ["P577 1999-07", "P2047 2~Q25235"]})))
+    assert ids(kgneg.Store("kb").check()) == {f"Q3 {year}", "Q3 P2047 120"}
+
+
+def test_a_truthy_dump_says_what_it_hides(file):
+    items = {"Q1": ["P577 1999", "P2047 120~Q7727"], "Q2": ["P577 1999-05-05", "P2047 2~Q25235"]}
+    items["Q3"] = ["P577 2005"]
+    marked = "SELECT ?p { ?p a neg:BestRankProperty }"
+    found = kgneg.infer(file("truthy.nt", truthy(items)), store="truthy", **EVERY)
+    assert "only the best-ranked statements" in " ".join(found.notes)
+    assert {each for each in ids(found) if "Q3" not in each} == {
+        f"{own} P577 2005-01-01T00:00:00Z" for own in ("Q1", "Q2")
+    }
+    assert len(list(kgneg.Store("truthy").query(marked))) == 2 and found[0].peers == 3
+    for name in ("dump.json", "dump.nt"):
+        notes = kgneg.Store(name[5:]).load(file(name, FORMS[name](items)))
+        assert not notes and not kgneg.Store(name[5:]).query(marked)
+
+
+def test_mediainfo_has_statements_for_claims(file):
+    text = as_json({"M1": ["P180 Q1", "P180 Q2"], "M2": ["P180 Q1"]})
+    text = text.replace('"claims"', '"statements"').replace('"item"', '"mediainfo"')
+    (found,) = kgneg.infer(file("commons.json", text), where="P180", entities="M2", **EVERY)
+    assert found.entity == "https://commons.wikimedia.org/entity/M2"
+    assert (found.property, found.value) == (f"{WIKIDATA}prop/direct/P180", f"{WIKIDATA}entity/Q2")
+
+
+@pytest.mark.parametrize("where", [None, "P31=Q5"])
+def test_a_simplified_dump_is_read_in_each_of_its_forms(file, where):
+    usual = {"P31": ["Q5"], "P106": ["Q10"], "P569": ["1999-01-01T00:00:00.000Z"], "P2048": [180]}
+    claims = {
+        "Q1": usual | {"P625": [[52.5, 13.4]]},
+        "Q2": {"wdt:P31": ["wd:Q5"], "wdt:P106": ["wd:Q11"], "wdt:P569": ["1999-05-05"]},
+        "Q3": {
+            "P31": [{"value": "Q5", "qualifiers": {"P580": ["2001-01-01T00:00:00.000Z"]}}],
+            "P106": [{"value": "Q10", "rank": "deprecated"}],
+            "P569": [{"time": "1950-02-03T00:00:00.000Z", "precision": 11}],
+            "P2048": [{"amount": 1.8, "unit": "Q11573"}],
+        },
+        "Q4": {"P31": ["Q5"], "P106": [], "P569": [None]},
+        "Q11": {"P279": ["Q10"]},
+    }
+    lines = ({"id": own, "labels": {"en": own.lower()}, "claims": c} for own, c in claims.items())
+    dump = file("simple.ndjson", "\n".join(map(json.dumps, lines)))
+    found = kgneg.infer(dump, where=where, **EVERY | {"kind": "grounded"})
+    year = "P569 1999-01-01T00:00:00Z"
+    asked = {f"Q{n} {each}" for n in (2, 3, 4) for each in ("P106 Q10", year, "P2048 180")}
+    assert ids(found) & asked == {"Q3 P106 Q10", f"Q3 {year}", "Q2 P2048 180", "Q4 P2048 180"}
+    assert found[0].entity_label == "q1" and "best-ranked" in " ".join(found.notes)
 
 
 def test_labels_follow_the_language_list(file):

@@ -95,9 +95,7 @@ def main() -> None:
     except KgnegError as error:
         status = console.fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except MemoryError:
-        status = console.fail(
-            "Out of memory. Use fewer rows or a smaller -k, or run infer --dask.", 1
-        )
+        status = console.fail("Out of memory. Use fewer rows or a smaller -k.", 1)
     except (click.Abort, KeyboardInterrupt):
         status = console.fail("Interrupted. No file was left half-written.", 1)
     # Everything is written. A query may still be running, and large arrays are slow to free.

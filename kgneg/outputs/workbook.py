@@ -1,4 +1,8 @@
-"""xlsx. XlsxWriter makes the workbook and its header. The rows go in a column at a time."""
+"""xlsx. XlsxWriter makes the workbook and its header, and Polars the XML of the rows.
+
+XlsxWriter takes a Python call for each cell. For 50,000 ranked rows that measured 2.8 s of CPU in
+its fastest mode against 0.33 s here, which makes it slower than the run that found them.
+"""
 
 import io
 import re

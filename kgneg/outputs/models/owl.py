@@ -12,6 +12,7 @@ sections 5.8.1 and 11: https://www.w3.org/TR/owl2-syntax/
 import polars as pl
 
 from kgneg.graph.namespaces import NAMESPACES, term
+from kgneg.graph.rules import PropertyRules
 from kgneg.outputs.blocks import Block, Name
 from kgneg.outputs.models.base import (
     IS_CONDITIONAL,
@@ -26,12 +27,18 @@ from kgneg.outputs.publication import TERMS, Publication
 
 _TYPE = term("rdf:type")
 _RESERVED = "^<(?:" + "|".join(NAMESPACES[each] for each in ("rdf", "rdfs", "owl", "xsd")) + ")"
-_DATATYPES = (
-    rf'"(?:@[-\w]+|\^\^<{NAMESPACES["xsd"]}(?:decimal|\w*[iI]nteger|(?:unsigned)?(?i:long|int|short'
-    r"|byte)|double|float|string|normalizedString|token|language|Name|NCName|NMTOKEN|boolean"
-    r"|hexBinary|base64Binary|anyURI|dateTime|dateTimeStamp)>)?$"
+_LEXICAL_FORMS = {
+    r"\w*[iI]nteger|(?:unsigned)?(?i:long|int|short|byte)": "[-+]?[0-9]+",
+    "decimal|double|float": "[-+]?(?:[.0-9]+(?:[eE][-+]?[0-9]+)?|INF|NaN)",
+    "boolean": "true|false|0|1",
+    "dateTime(?:Stamp)?": "[-0-9]+T[-+.:0-9Z]+",
+    r"\w*(?:[sS]tring|Name|Binary)|token|language|NMTOKEN|anyURI": ".*",
+}
+"""The datatypes that OWL 2 has. It lacks xsd:date and xsd:gYear, among others."""
+_OWL_LITERAL = r'"(?:@[-\w]+)?$' + "".join(
+    rf'|^"(?:{form})"\^\^<{NAMESPACES["xsd"]}(?:{names})>$'
+    for names, form in _LEXICAL_FORMS.items()
 )
-"""How a literal ends if OWL 2 has its datatype. It lacks xsd:date and xsd:gYear, among others."""
 _ZERO = pl.lit(f'"0"^^{term("xsd:nonNegativeInteger")}')
 _PROPERTY, _VALUE = pl.col("property"), pl.col("value")
 _LAST_STEP = pl.coalesce("condition", "property")
@@ -54,8 +61,8 @@ def limits(rows: pl.DataFrame, source: SourceTriples) -> list[Limit]:
             "in OWL 2 DL a property takes either literals or IRIs, and these have the rarer kind",
         ),
         Limit(
-            ~IS_LITERAL | _VALUE.str.contains(_DATATYPES),
-            "OWL 2 DL lacks the datatype of their values",
+            ~IS_LITERAL | _VALUE.str.contains(_OWL_LITERAL),
+            "OWL 2 DL lacks the datatype of their values, or those do not fit it",
         ),
     ]
 
@@ -63,6 +70,12 @@ def limits(rows: pl.DataFrame, source: SourceTriples) -> list[Limit]:
 def blocks(published: Publication, source: SourceTriples) -> list[Block]:
     rows, restriction = published.negations, Name(("owl:Restriction",))
     is_assertion, negated = IS_GROUNDED & ~_VALUE_IS_CLASS, blank_node("not")
+    such = (
+        pl.when(IS_UNIVERSAL).then(pl.lit(term("owl:Thing")))
+        .when(_VALUE_IS_CLASS).then(_VALUE)
+        .otherwise(blank_node("such"))
+    )  # fmt: skip
+    can_count = ~_PROPERTY.is_in(_composite_properties(source.everything))
     ontology = pl.DataFrame({"term": "_:ontology"})
     return [
         Block(ontology, pl.col("term"), [("rdf:type", Name(("owl:Ontology",)))]),
@@ -85,26 +98,21 @@ def blocks(published: Publication, source: SourceTriples) -> list[Block]:
             [("rdf:type", Name(("owl:Class",))), ("owl:complementOf", _VALUE)],
         ),
         Block(
-            rows.filter(IS_UNIVERSAL),
+            rows.filter(~IS_GROUNDED),
             negated,
             [
                 ("rdf:type", restriction),
                 ("owl:onProperty", _PROPERTY),
-                ("owl:maxCardinality", _ZERO),
+                ("owl:maxCardinality", pl.when(can_count, IS_UNIVERSAL).then(_ZERO)),
+                ("owl:maxQualifiedCardinality", pl.when(can_count, IS_CONDITIONAL).then(_ZERO)),
+                ("owl:onClass", pl.when(can_count, IS_CONDITIONAL).then(such)),
+                ("owl:allValuesFrom", pl.when(~can_count).then(blank_node("other"))),
             ],
         ),
         Block(
-            rows.filter(IS_CONDITIONAL),
-            negated,
-            [
-                ("rdf:type", restriction),
-                ("owl:onProperty", _PROPERTY),
-                ("owl:maxQualifiedCardinality", _ZERO),
-                (
-                    "owl:onClass",
-                    pl.when(_VALUE_IS_CLASS).then(_VALUE).otherwise(blank_node("such")),
-                ),
-            ],
+            rows.filter(~IS_GROUNDED, ~can_count),
+            blank_node("other"),
+            [("rdf:type", Name(("owl:Class",))), ("owl:complementOf", such)],
         ),
         Block(
             rows.filter(IS_CONDITIONAL & ~_VALUE_IS_CLASS),
@@ -145,6 +153,15 @@ def _data_properties(triples: pl.DataFrame) -> list[str]:
     by_use = set(shares.filter(_VALUE > 0.5)["property"])
     by_use -= set(_declared(triples, "owl:ObjectProperty"))
     return [*by_use, *_declared(triples, "owl:DatatypeProperty")]
+
+
+def _composite_properties(triples: pl.DataFrame) -> list[str]:
+    """Those that a transitive property or a chain implies. OWL 2 DL may not count their values."""
+    chains = triples.filter(property=term("owl:propertyChainAxiom"))["entity"]
+    composite = {*chains, *_declared(triples, "owl:TransitiveProperty")}
+    rules = PropertyRules(triples)
+    implied = (p for p in rules.implied if any(q in composite for q, _ in rules.sources([p])))
+    return [*composite, *implied]
 
 
 def _declared(triples: pl.DataFrame, kind: str) -> list[str]:

@@ -174,6 +174,8 @@ def _terms(terms: list[_Term | None], scope: str) -> pl.Series:
         "datatype": [term and term.datatype for term in terms],
     }
     kind, text, language, datatype = map(pl.col, columns)
+    padded = text.str.replace("^-([0-9]{3}-)", "-0$1")  # Virtuoso writes the year -43 as -043
+    text = pl.when(datatype.str.starts_with(iri("xsd:date"))).then(padded).otherwise(text)
     ending = pl.coalesce(
         "@" + language, "^^<" + datatype.replace(iri("xsd:string"), None) + ">", pl.lit("")
     )

@@ -1,6 +1,6 @@
 """Asks a SPARQL endpoint for results in JSON, by way of XML where that is faster."""
 
-from email.message import Message
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
 import pyoxigraph as ox
@@ -31,7 +31,7 @@ class Client(Service):
             self.headers["Accept"], self._xml_has_failed = _JSON, True
             return super()._answer(form)
 
-    def _inspect(self, status: int, headers: Message) -> None:
+    def _inspect(self, status: int, headers: Mapping[str, str]) -> None:
         self._is_virtuoso = headers.get("Server", "").startswith("Virtuoso")
         if headers.get("X-SQL-State") == "S1TAT" or status == 206:
             raise TooMuchError("it ran out of time")

@@ -1,4 +1,4 @@
-"""What must come with some entities' facts, so that nothing the whole KB implies is negated."""
+"""The background of an excerpt: what else is needed so that nothing the KB implies is negated."""
 
 from collections.abc import Collection, Iterable
 from typing import Protocol
@@ -16,7 +16,7 @@ NAMING = [
 NAMING.append("<https://schema.org/name>")
 
 
-class Knowledge(Protocol):
+class KnowledgeBase(Protocol):
     """A KB too large to load. Its answers are normalised triples."""
 
     def around(
@@ -28,9 +28,9 @@ class Knowledge(Protocol):
         """At least the rules about properties."""
 
 
-def background(knowledge: Knowledge, facts: pl.DataFrame, describes_values: bool) -> pl.DataFrame:
+def background(kb: KnowledgeBase, facts: pl.DataFrame, describes_values: bool) -> pl.DataFrame:
     """The schema, the chains from each value, the facts that point back, and the labels."""
-    schema = knowledge.declarations()
+    schema = kb.declarations()
     implying = PropertyRules(schema)
     found = [statements.only_candidates(facts, schema)]
 
@@ -38,10 +38,10 @@ def background(knowledge: Knowledge, facts: pl.DataFrame, describes_values: bool
         terms: pl.Series, outgoing: Collection[str] | None, incoming: Collection[str]
     ) -> None:
         if not terms.is_empty():
-            rows = knowledge.around(terms, outgoing, incoming)
+            rows = kb.around(terms, outgoing, incoming)
             found.append(statements.only_candidates(rows, schema))
 
-    def ways(properties: Iterable[str], is_reversed: bool) -> list[str]:
+    def sources_of(properties: Iterable[str], is_reversed: bool) -> list[str]:
         return sorted(name for name, way in implying.sources(properties) if way == is_reversed)
 
     def known() -> pl.DataFrame:
@@ -49,12 +49,12 @@ def background(knowledge: Knowledge, facts: pl.DataFrame, describes_values: bool
 
     # The entities, their other names, and for conditional negations their values.
     described = _iris(facts["entity"])
-    fetch(described, (), ways([*found[0]["property"].unique(), SAME_AS], True))
+    fetch(described, (), sources_of([*found[0]["property"].unique(), SAME_AS], True))
     further = _iris(found[0]["value"]) if describes_values else described.clear()
     while not (
-        new := _besides(pl.concat([further, _twins(known(), described)]), described)
+        new := _without(pl.concat([further, _same_as(known(), described)]), described)
     ).is_empty():
-        fetch(new, None, ways([*implying.implied, SAME_AS], True))
+        fetch(new, None, sources_of([*implying.implied, SAME_AS], True))
         described = pl.concat([described, new])
 
     bases = facts["property"].unique().str.extract(wikibase.DIRECT).drop_nulls().unique()
@@ -63,8 +63,8 @@ def background(knowledge: Knowledge, facts: pl.DataFrame, describes_values: bool
     chains |= {f"{start}{each}>" for start in own for each in wikibase.CHAINS}
     chains |= {*CLASS_LINKS, MAY_MEAN, *filter(wikibase.is_chain, implying.implied)}
     followed = described.clear()
-    while not (new := _besides(_iris(_ends(known())), followed)).is_empty():
-        fetch(new, ways(chains, False), ways(chains, True))
+    while not (new := _without(_iris(_ends(known())), followed)).is_empty():
+        fetch(new, sources_of(chains, False), sources_of(chains, True))
         followed = pl.concat([followed, new])
 
     properties = known()["property"].unique()
@@ -89,10 +89,10 @@ def _ends(triples: pl.DataFrame) -> pl.Series:
     return pl.concat([triples["entity"].unique(), triples["value"].unique()])
 
 
-def _besides(terms: pl.Series, others: pl.Series) -> pl.Series:
+def _without(terms: pl.Series, others: pl.Series) -> pl.Series:
     return terms.filter(~terms.is_in(others.implode())).unique().sort()
 
 
-def _twins(triples: pl.DataFrame, terms: pl.Series) -> pl.Series:
+def _same_as(triples: pl.DataFrame, terms: pl.Series) -> pl.Series:
     touches = pl.any_horizontal(pl.col("entity", "value").is_in(terms.implode()))
     return _iris(_ends(triples.filter(touches, property=SAME_AS)))

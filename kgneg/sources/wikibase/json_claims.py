@@ -7,13 +7,15 @@ import msgspec
 import pyoxigraph as ox
 from msgspec import Raw, Struct
 
+from kgneg.graph import wikibase
 from kgneg.graph.namespaces import term
 from kgneg.graph.rules import TYPE
-from kgneg.sources.wikibase.statements import ANNOTATION, DATE_TIME, NOT_CANDIDATES
+from kgneg.sources.wikibase.statements import ANNOTATION, DATE_TIME, NOT_CANDIDATES, PRECISION, UNIT
 from kgneg.sources.wikibase.times import as_date_time
 
 _EARTH = "/entity/Q2"
-_ID_LETTERS = {"item": "Q", "property": "P", "lexeme": "L"}
+_NO_UNIT = f"{wikibase.WIKIDATA}entity/Q199"
+_ID_LETTERS = {"item": "Q", "property": "P", "lexeme": "L", "mediainfo": "M"}
 
 
 class _Value(Struct, gc=False):
@@ -51,7 +53,7 @@ def value_ids(claims: Raw | None) -> list[str | None]:
 
 
 def triples(base: str, own: str, claims: dict[str, Raw]) -> Iterator[tuple[str, str, str]]:
-    entity = f"<{base}entity/{own}>"
+    entity = wikibase.entity(base, own)
     for property_, raw in claims.items():
         direct = f"<{base}prop/direct/{property_}>"
         for number, statement in enumerate(_statements(raw)):
@@ -65,11 +67,16 @@ def triples(base: str, own: str, claims: dict[str, Raw]) -> Iterator[tuple[str, 
                 yield entity, TYPE, f"<{base}prop/novalue/{property_}>"
                 continue
             yield entity, direct, (value := _term(base, snak.datavalue))
-            if statement.qualifiers and (times := _times(statement.qualifiers)):
+            times = _times(statement.qualifiers) if statement.qualifiers else []
+            if (measure := _measure(base, snak.datavalue)) or times:
                 node = f"<{base}entity/statement/{own}-{property_}-{number}>"
                 yield entity, f"<{base}prop/{property_}>", node
                 yield node, f"<{base}prop/statement/{property_}>", value
                 yield from ((node, f"<{base}prop/qualifier/{by}>", time) for by, time in times)
+                if measure:
+                    value_node = f"<{base}value/{own}-{property_}-{number}>"
+                    yield node, f"<{base}prop/statement/value/{property_}>", value_node
+                    yield value_node, *measure
 
 
 def literal(text: str, language: str = "") -> str:
@@ -82,6 +89,17 @@ def _times(qualifiers: Any) -> list[tuple[str, str]]:
     return [(by, time) for by, time in times if time.endswith(DATE_TIME)]
 
 
+def _measure(base: str, data: _Value | None) -> tuple[str, str] | None:
+    """A quantity's unit, or the precision of a date that is coarser than a year."""
+    value: Any = data and data.value
+    if data and data.type == "quantity" and (unit := value.get("unit")):
+        unit = _NO_UNIT if unit == "1" else unit
+        return UNIT, f"<{unit}>" if "/" in unit else wikibase.entity(base, unit)
+    if data and data.type == "time" and value.get("precision", 11) < wikibase.YEAR_PRECISION:
+        return PRECISION, f'"{value["precision"]}"'
+    return None
+
+
 def _id(value: Any) -> str:
     return str(value.get("id") or f"{_ID_LETTERS[value['entity-type']]}{value['numeric-id']}")
 
@@ -90,7 +108,7 @@ def _term(base: str, data: _Value | None) -> str:
     value: Any = data and data.value
     match data and data.type:
         case "wikibase-entityid":
-            return f"<{base}entity/{_id(value)}>"
+            return wikibase.entity(base, _id(value))
         case "string":
             return literal(value)
         case "monolingualtext":

@@ -3,7 +3,8 @@
     a statement that is not deprecated   a `wdt:` triple, whatever outranks it
     somevalue                            a blank node
     novalue                              `a wdno:P`
-    a time qualifier                     a tenure, for ordered peers
+    a time qualifier                     when the value was first held, for ordered peers
+    a unit, or a precision over a year   a `neg:measure` of the property
     a label                              one, in the first language that has one
     a property's own statements          OWL and RDFS
 
@@ -23,6 +24,9 @@ from kgneg.graph.wikibase import ONTOLOGY, as_direct
 LABEL, ANNOTATION = term("rdfs:label"), term("owl:AnnotationProperty")
 RANK, DEPRECATED = f"<{ONTOLOGY}rank>", f"<{ONTOLOGY}DeprecatedRank>"
 PROPERTY_TYPE = f"<{ONTOLOGY}propertyType>"
+UNIT, PRECISION = f"<{ONTOLOGY}quantityUnit>", f"<{ONTOLOGY}timePrecision>"
+VALUE_NODE = "/prop/statement/value/P"
+"""In the property that links a statement to its value's unit or precision."""
 NOT_CANDIDATES = {
     "external-id": "ExternalId", "commonsMedia": "CommonsMedia", "localMedia": "LocalMedia",
     "url": "Url", "geo-shape": "GeoShape", "tabular-data": "TabularData", "math": "Math",
@@ -52,9 +56,10 @@ def triples(entity: str | pl.Expr, property_: str | pl.Expr, value: str | pl.Exp
     return [end.alias(name) for end, name in zip(ends, TRIPLE, strict=True)]
 
 
-def gathering_point() -> pl.Expr:
-    """Raw triples that `normalised` must see together have the same one, property labels apart."""
-    return pl.when(_IS_LINK).then(_VALUE).otherwise(_ENTITY)
+def statement_nodes(raw: pl.DataFrame) -> pl.Series:
+    """The statements that these triples link to, or give the value of."""
+    gives_value = _PROPERTY.str.contains("/prop/statement/", literal=True)
+    return pl.concat([raw.filter(_IS_LINK)["value"], raw.filter(gives_value)["entity"]])
 
 
 def relevant(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
@@ -69,12 +74,14 @@ def relevant(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
     owl = NAMESPACES["owl"]
     kinds = [f"<{ONTOLOGY}{name}>" for name in NOT_CANDIDATES.values()]
     unused = (
-        f"^<{ONTOLOGY}|/prop/(?:reference|statement/value|qualifier/value)"
+        f"^<{ONTOLOGY}|/prop/(?:reference|statement/value-normalized|qualifier/value)"
         f"|^<{owl}(?:complementOf|onProperty|someValuesFrom|imports)>"
     )
     raw = raw.filter(
         ~is_among(unused)
         | (_VALUE == DEPRECATED)
+        | (_PROPERTY == UNIT)
+        | ((_PROPERTY == PRECISION) & _VALUE.str.contains(r'^"[0-8]"'))
         | ((_PROPERTY == PROPERTY_TYPE) & _VALUE.is_in(kinds)),
         ~is_among("/prop/qualifier/") | _VALUE.str.ends_with(DATE_TIME),
     )
@@ -106,7 +113,7 @@ def normalised(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
         raw.filter(of_statement), on="entity"
     )
     values = said.filter(
-        _PROPERTY.str.contains("/prop/statement/"), as_direct(_PROPERTY) == pl.col("of")
+        _PROPERTY.str.contains("/prop/statement/P"), as_direct(_PROPERTY) == pl.col("of")
     )
     # A qualifier's novalue is written as the statement's own is, but names another property.
     none = said.filter(_IS_NO_VALUE, as_direct(_VALUE) == pl.col("of")).join(
@@ -117,7 +124,7 @@ def normalised(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
         ~of_statement,
         ~_IS_LINK,
         ~_PROPERTY.str.contains("/prop/(?:statement|qualifier)/"),
-        _PROPERTY != RANK,
+        ~_PROPERTY.is_in([RANK, UNIT, PRECISION]),
     )
     is_label = (_PROPERTY == LABEL) & _ENTITY.str.contains(wikibase.ENTITY)
     labels = _best_labels(rest.filter(is_label), languages)
@@ -137,6 +144,7 @@ def normalised(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
         [
             facts.filter(~_IS_PROPERTY, ~is_hint),
             _tenures(said, values),
+            _measures(raw, said, values),
             labels,
             labels.filter(_IS_PROPERTY).with_columns(as_direct(_ENTITY)),
             _not_candidates(facts, is_hint),
@@ -188,6 +196,19 @@ def _tenures(said: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
         first.select(triples(node, term(f"neg:{name}"), pl.col(part)))
         for name, part in parts.items()
     )
+
+
+def _measures(raw: pl.DataFrame, said: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    """Each literal again, with its unit or precision as the datatype."""
+    precision = f"<{wikibase.PRECISION}" + _VALUE.str.extract('^"([0-9])"') + ">"
+    units = raw.filter(_PROPERTY.is_in([UNIT, PRECISION])).select(
+        node=_ENTITY, unit=pl.when(_PROPERTY == UNIT).then(_VALUE).otherwise(precision)
+    )
+    nodes = said.filter(_PROPERTY.str.contains(VALUE_NODE)).select("entity", node=_VALUE)
+    measured = values.filter(~pl.col("holder").str.contains("/entity/P"))
+    measured = measured.join(nodes.join(units, on="node"), on="entity")
+    literal = _VALUE.str.extract('^("[^"]*")') + "^^" + pl.col("unit").str.extract("^(<.*>)$")
+    return measured.select(triples(pl.col("of"), wikibase.MEASURE, literal)).drop_nulls()
 
 
 def _not_candidates(facts: pl.DataFrame, is_hint: pl.Expr) -> pl.DataFrame:

@@ -12,12 +12,14 @@ _ROWS_AT_ONCE = 100_000
 
 def repaired(rows: pl.DataFrame, name: str) -> tuple[pl.DataFrame, list[str]]:
     """An invalid value becomes an unknown one, so that nothing is negated for want of it."""
-    good, bad = _sorted_out(rows)
+    good, bad = _split_by_validity(rows)
     if bad.is_empty():
         return rows, []
-    untagged, worse = _sorted_out(bad.with_columns(pl.col("value").str.replace(r'"@[^"]*$', '"')))
+    untagged, worse = _split_by_validity(
+        bad.with_columns(pl.col("value").str.replace(r'"@[^"]*$', '"'))
+    )
     worse = worse.filter(pl.col("property") != LABEL).with_columns(value=unknown_value())
-    unknown, _ = _sorted_out(worse)
+    unknown, _ = _split_by_validity(worse)
     note = (
         f"{name} has {counted(bad.height, 'invalid triple')}: {untagged.height:,} read without "
         f"the language tag, {unknown.height:,} read as an unknown value, and "
@@ -26,7 +28,7 @@ def repaired(rows: pl.DataFrame, name: str) -> tuple[pl.DataFrame, list[str]]:
     return pl.concat([good, untagged, unknown]), [note]
 
 
-def _sorted_out(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _split_by_validity(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The valid rows, and the others."""
     invalid = []
     for start in range(0, rows.height, _ROWS_AT_ONCE):

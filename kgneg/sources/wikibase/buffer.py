@@ -1,14 +1,16 @@
-"""A dump's relevant triples, parked on disk while it is read, so that memory follows the subset."""
+"""A dump's triples, kept on disk while it is read, so that only the selected ones need memory."""
 
 import re
-import tempfile
 from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from kgneg import memory
 from kgneg.errors import SourceError
+from kgneg.files import scratch_folder
 from kgneg.graph import rules, wikibase
 from kgneg.graph.memory import TRIPLE
 from kgneg.sources.wikibase import statements
@@ -16,13 +18,15 @@ from kgneg.sources.wikibase import statements
 NO_TRIPLES = pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
 _ROWS_A_FILE = 200_000
 _ROWS_A_FACT = 2
-"""Rows that would fill the memory twice over in Oxigraph cannot be worked on even as text."""
+"""A row of text takes about half the memory that `memory.require` allows for a fact."""
 
 
-class Spool:
+class TripleBuffer:
     def __init__(self, languages: Sequence[str]) -> None:
         self.languages = languages
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self.has_all_ranks = False
+        """False for a truthy or simplified dump, which leaves out the outranked statements."""
+        self._scratch = ExitStack()
         self._files: list[Path] = []
         self._held = NO_TRIPLES
         self.followed: set[str] | None = None
@@ -33,21 +37,23 @@ class Spool:
     def add(self, rows: pl.DataFrame) -> None:
         self._held = pl.concat([self._held, rows])
         if self._held.height >= _ROWS_A_FILE:
-            self._folder = self._folder or tempfile.TemporaryDirectory(prefix="kgneg-")
-            self._files.append(Path(self._folder.name, f"{len(self._files)}.parquet"))
             try:
+                self._files.append(self._folder / f"{len(self._files)}.parquet")
                 self._held.write_parquet(self._files[-1], compression="lz4", statistics=False)
             except (OSError, pl.exceptions.PolarsError) as error:
                 raise SourceError(f"{error}. Set TMPDIR to a folder with more room.") from error
             self._held = NO_TRIPLES
 
-    def expect(self, rows: int) -> None:
-        """Says that so many of the rows will be asked for at once."""
+    def require_memory(self, rows: int) -> None:
+        """Fails early if this many rows would not fit in memory."""
         memory.require(rows / _ROWS_A_FACT)
 
     def close(self) -> None:
-        if self._folder:
-            self._folder.cleanup()
+        self._scratch.close()
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self._scratch.enter_context(scratch_folder())
 
     def scan(self) -> pl.LazyFrame:
         parts = [pl.scan_parquet(self._files, glob=False)] if self._files else []
@@ -56,17 +62,17 @@ class Spool:
     def where(self, condition: pl.Expr) -> pl.DataFrame:
         found = self.scan().filter(condition)
         most = memory.most_facts() * _ROWS_A_FACT
-        # A filtered string still holds its whole file's text. Writing it anew lets that go.
+        # A filtered string column points into its whole file's text. Copying it frees that.
         rows = found.head(most + 1).select(pl.all() + "").collect(engine="streaming")
-        self.expect(rows.height)
+        self.require_memory(rows.height)
         return rows
 
 
-class Dumps:
-    """Spools as one knowledge base."""
+class BufferedDumps:
+    """The buffers of several files, as one `excerpt.KnowledgeBase`."""
 
-    def __init__(self, spools: Sequence[Spool]) -> None:
-        self._spools = spools
+    def __init__(self, buffers: Sequence[TripleBuffer]) -> None:
+        self._buffers = buffers
 
     def around(
         self, terms: pl.Series, outgoing: Collection[str] | None, incoming: Collection[str] = ()
@@ -88,35 +94,41 @@ class Dumps:
         is_rule |= value.is_in([rules.SYMMETRIC, statements.ANNOTATION])
         return self.select(entity.str.contains("/entity/P", literal=True) | is_rule)
 
-    def select(self, condition: pl.Expr | None, only: Spool | None = None) -> pl.DataFrame:
-        """With `only`, that spool's triples. The rest of their statements may be in any."""
+    def select(self, condition: pl.Expr | None, only: TripleBuffer | None = None) -> pl.DataFrame:
+        """The normalised triples that meet a condition, in all buffers or in `only` one.
+
+        A statement's rank, value and qualifiers are separate triples, which any buffer may hold.
+        """
         wanted = pl.lit(True) if condition is None else condition
         raw = only.where(wanted) if only else self._where(wanted)
-        links = pl.col("property").str.contains(r"/prop/P[0-9]+>$")
-        values = pl.col("property").str.contains("/prop/statement/", literal=True)
-        is_whole = condition is None and len(self._spools) == 1
-        if not is_whole and not (rows := raw.filter(links | values)).is_empty():
-            nodes = rows.select(statements.gathering_point()).to_series().implode()
-            of_nodes = pl.col("entity").is_in(nodes) | pl.col("value").is_in(nodes)
-            raw = pl.concat([raw, self._where(of_nodes)]).unique(maintain_order=True)
-        return statements.normalised(raw, self._spools[0].languages)
+        is_whole = condition is None and len(self._buffers) == 1
+        if not is_whole and not (nodes := statements.statement_nodes(raw)).is_empty():
+            touches = pl.any_horizontal(pl.col("entity", "value").is_in(nodes.implode()))
+            raw = pl.concat([raw, self._where(touches)])
+            to_values = raw.filter(pl.col("property").str.contains(statements.VALUE_NODE))
+            if to_values.height:
+                of_values = pl.col("entity").is_in(to_values["value"].implode())
+                raw = pl.concat([raw, self._where(of_values)])
+            raw = raw.unique(maintain_order=True)
+        return statements.normalised(raw, self._buffers[0].languages)
 
     def _follow(self, properties: list[str] | None) -> None:
-        for spool in self._spools:
-            if spool.followed is None:
+        """Reads a JSON dump again if the first pass skipped the links of these properties."""
+        for buffer in self._buffers:
+            if buffer.followed is None:
                 continue
             if properties is None:
-                spool.follow(None)
-                spool.followed = None
-            elif not spool.followed >= _ids(properties):
+                buffer.follow(None)
+                buffer.followed = None
+            elif not buffer.followed >= _ids(properties):
                 # One more pass should be the last, so it takes all that any rule can ask for.
                 implying = rules.PropertyRules(self.declarations())
                 asked = [*properties, *(name for name, _ in implying.sources(implying.implied))]
-                spool.follow(further := _ids(asked) - spool.followed)
-                spool.followed |= further
+                buffer.follow(further := _ids(asked) - buffer.followed)
+                buffer.followed |= further
 
     def _where(self, condition: pl.Expr) -> pl.DataFrame:
-        return pl.concat([spool.where(condition) for spool in self._spools])
+        return pl.concat([buffer.where(condition) for buffer in self._buffers])
 
 
 def _ids(properties: list[str]) -> set[str]:

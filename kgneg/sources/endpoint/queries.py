@@ -1,6 +1,7 @@
 """The queries that fetch triples from an endpoint. They are plain SPARQL 1.1, with full IRIs."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 
 import polars as pl
 
@@ -10,8 +11,8 @@ from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import term
 from kgneg.sources.endpoint.answers import Endpoint
 from kgneg.sources.wikibase import statements
+from kgneg.sources.wikibase.buffer import NO_TRIPLES
 from kgneg.sources.wikibase.excerpt import NAMING
-from kgneg.sources.wikibase.spool import NO_TRIPLES
 from kgneg.sources.wikibase.statements import LABEL, RANK
 
 _TERMS_A_BATCH, _ROWS_A_BATCH = 3_000, 60_000
@@ -26,8 +27,13 @@ _TRIPLE, _DIRECT_CLAIM = "?entity ?property ?value", f"<{wikibase.ONTOLOGY}direc
 _OF_STATEMENT = (
     f"{_TRIPLE} FILTER (?property IN ({RANK}, {rules.TYPE}) && "
     f'(?value = {statements.DEPRECATED} || CONTAINS(STR(?value), "/prop/novalue/")) || '
-    'REGEX(STR(?property), "/prop/statement/P") || '
+    'REGEX(STR(?property), "/prop/statement/(value/)?P") || '
     f"isLiteral(?value) && DATATYPE(?value) = {term('xsd:dateTime')})"
+)
+_OF_VALUE = (
+    f'{_TRIPLE} FILTER (CONTAINS(STR(?part), "{statements.VALUE_NODE}")) '
+    f"FILTER (?property = {statements.UNIT} || "
+    f"?property = {statements.PRECISION} && ?value < {wikibase.YEAR_PRECISION})"
 )
 
 
@@ -48,13 +54,21 @@ def holding(subject: str, property_: str, value: str) -> str:
     return union([f"{subject} {property_} {value}", *in_full])
 
 
-class Remote:
-    """An endpoint as `excerpt.Knowledge`."""
+class RemoteKnowledgeBase:
+    """An endpoint as `excerpt.KnowledgeBase`."""
 
     def __init__(self, endpoint: Endpoint, languages: Sequence[str], base: str) -> None:
         self.endpoint, self._languages, self._base = endpoint, languages, base
         self._rows_an_entity = 30.0
-        self._schema, self._unused = self._survey()
+
+    @property
+    def has_all_ranks(self) -> bool:
+        """Whether it has a Wikibase's full statements, and not only `wdt:` triples."""
+        return RANK not in self._unused
+
+    @property
+    def _unused(self) -> set[str]:
+        return self._survey[1]
 
     def around(
         self, terms: pl.Series, outgoing: Collection[str] | None, incoming: Collection[str] = ()
@@ -76,8 +90,9 @@ class Remote:
         return self._normalised(found)
 
     def declarations(self) -> pl.DataFrame:
-        return self._schema
+        return self._survey[0]
 
+    @cached_property
     def _survey(self) -> tuple[pl.DataFrame, set[str]]:
         """The declarations, and the properties that the KB does not use and need not be asked."""
 
@@ -88,7 +103,7 @@ class Remote:
         base, named = self._base, statements.RELATIONS.values()
         known_labels = [*wikibase.CHAINS.values(), *(label for label, _ in named)]
         patterns = [
-            *map(said, (rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT)),
+            *map(said, (rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT, wikibase.MEASURE)),
             *(
                 said(rules.TYPE, term(f"owl:{kind}Property"))
                 for kind in ("Symmetric", "Annotation", "InverseFunctional")
@@ -120,9 +135,13 @@ class Remote:
         own = f"{values('entity', batch)} {_TRIPLE}"
         linked = f"{values('holder', batch)} ?holder ?link ?entity ."
         if properties is None:
+            of_value = (
+                f"{values('holder', batch)} ?holder ?link ?statement . "
+                f"?statement {RANK} ?rank ; ?part ?entity ."
+            )
             direct = f"{own} FILTER (?property NOT IN ({', '.join(TEXTS)}))"
             in_full = f"{linked} ?entity {RANK} ?rank . {_OF_STATEMENT}"
-            return [direct] if RANK in self._unused else [direct, in_full]
+            return [direct, in_full, f"{of_value} {_OF_VALUE}"] if self.has_all_ranks else [direct]
         links = wikibase.forms(list(properties), "prop")
         tags = (f'"{each}"' for each in (*self._languages, "mul", ""))
         # Other KBs fall back on a label in any language. A Wikibase has hundreds.

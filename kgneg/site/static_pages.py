@@ -1,4 +1,4 @@
-"""A static site's pages, shared among processes. Rendering holds the interpreter's lock."""
+"""Renders a static site's pages in several processes, since templates hold Python's GIL."""
 
 import os
 import pickle
@@ -26,8 +26,8 @@ from kgneg.store.tables import Tables
 
 DUMP = "data.ttl"
 PAGES_A_PROCESS = 1_500
-"""Fewer would not repay its start."""
-_EVERY, _RUN = 1 << 62, 100
+"""With fewer, starting the process takes longer than it saves."""
+_UNLIMITED, _PAGES_A_BATCH = 1 << 62, 100
 
 
 @dataclass(frozen=True)
@@ -50,63 +50,63 @@ class StaticLinks(Links):
 
 
 @dataclass(frozen=True)
-class Pages:
-    """All that a process needs to write some of them."""
+class PageWriter:
+    """What a process needs to write its pages. It is pickled for each worker."""
 
-    top: Path
+    folder: Path
     places: dict[str, str]
     state: State
     tables: Tables
     about: About
 
     def write(self, site: Site) -> int:
-        """Returns how many there are."""
+        """Writes every page, and returns how many there are."""
         total = sum(1 for _ in _pages(site))
-        shares = min(max(total // PAGES_A_PROCESS, 1), parallel.THREADS)
+        processes = min(max(total // PAGES_A_PROCESS, 1), parallel.THREADS)
         with ExitStack() as stack, progress.step("Writing pages", "pages", total) as advance:
             command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
-            helpers = []
-            for share in range(1, shares):
-                helper = subprocess.Popen(command, stdin=pipe, stderr=pipe, start_new_session=True)
-                stack.enter_context(helper)
-                stack.callback(helper.kill)
-                helpers.append(helper)
-                assert helper.stdin
+            workers = []
+            for process in range(1, processes):
+                worker = subprocess.Popen(command, stdin=pipe, stderr=pipe, start_new_session=True)
+                stack.enter_context(worker)
+                stack.callback(worker.kill)
+                workers.append(worker)
+                assert worker.stdin
                 with suppress(BrokenPipeError):  # its exit status will tell
-                    pickle.dump((self, share, shares), helper.stdin)
-                    helper.stdin.flush()
-            for _ in self.write_share(site, 0, shares):
-                advance(shares)
-            for helper in helpers:
-                complaint = helper.communicate()[1].decode(errors="replace").strip()
-                if helper.returncode:
+                    pickle.dump((self, process, processes), worker.stdin)
+                    worker.stdin.flush()
+            for _ in self.write_batches(site, 0, processes):
+                advance(processes)
+            for worker in workers:
+                complaint = worker.communicate()[1].decode(errors="replace").strip()
+                if worker.returncode:
                     raise OSError(complaint.rpartition("\n")[2] or "a process was killed")
         return total
 
-    def write_share(self, site: Site, share: int, shares: int) -> Iterator[None]:
-        """Yields after each page."""
+    def write_batches(self, site: Site, process: int, processes: int) -> Iterator[None]:
+        """Writes the batches that fall to one process, and yields after each page."""
         data = LinkedData(site, Database(self.state), self.tables, dataDump=DUMP)
         links_from = cache(lambda root: StaticLinks(site.catalogue.base, root, self.places))
         for number, (place, make) in enumerate(_pages(site)):
-            if number // _RUN % shares != share or not (page := make()):
+            if number // _PAGES_A_BATCH % processes != process or not (page := make()):
                 continue
             place = links_from("").place(page.shown["iri"]) if place is None else place
-            (self.top / place).mkdir(parents=True, exist_ok=True)
+            (self.folder / place).mkdir(parents=True, exist_ok=True)
             html = site.render(page, links_from(way_up(f"{place}/") if place else "./"))
-            (self.top / place / "index.html").write_text(html, "utf-8")
+            (self.folder / place / "index.html").write_text(html, "utf-8")
             if place and "iri" in page.shown:
                 turtle = ox.serialize(data.of(page), None, ox.RdfFormat.TURTLE, prefixes=PREFIXES)
-                (self.top / f"{place}.ttl").write_bytes(turtle or b"")
+                (self.folder / f"{place}.ttl").write_bytes(turtle or b"")
             yield
 
 
 def _pages(site: Site) -> Iterator[tuple[str | None, Callable[[], Page | None]]]:
-    """What makes each page, with its folder if no IRI gives that."""
+    """Each page's folder, or None if its IRI gives that, beside a function that makes the page."""
     catalogue = site.catalogue
     yield from ((place, lambda: site.overview) for place in ("", "facts", None))
-    yield "lacks", partial(site.statements, size=_EVERY)
+    yield "lacks", partial(site.statements, size=_UNLIMITED)
     for statement in catalogue.statements["statement"]:
-        yield f"lacks/{statement}", partial(site.lacking, statement, size=_EVERY)
+        yield f"lacks/{statement}", partial(site.lacking, statement, size=_UNLIMITED)
     yield from ((None, partial(site.term, each)) for each in catalogue.number_of.values())
     yield from ((None, partial(site.negation, at)) for at in range(catalogue.negations.height))
     yield from ((None, partial(site.group, at)) for at in range(catalogue.groups.height))
@@ -115,15 +115,15 @@ def _pages(site: Site) -> Iterator[tuple[str | None, Callable[[], Page | None]]]
     yield None, site.vocabulary
 
 
-def _help() -> None:
+def _work() -> None:
     parent = os.getppid()
-    pages, share, shares = pickle.load(sys.stdin.buffer)
-    for _ in pages.write_share(
-        Site(pages.tables, pages.state.manifest, pages.about), share, shares
+    writer, process, processes = pickle.load(sys.stdin.buffer)
+    for _ in writer.write_batches(
+        Site(writer.tables, writer.state.manifest, writer.about), process, processes
     ):
-        if os.getppid() != parent:
+        if os.getppid() != parent:  # it was killed
             break
 
 
 if __name__ == "__main__":
-    _help()
+    _work()
