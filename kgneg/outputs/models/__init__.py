@@ -8,6 +8,7 @@ from typing import IO
 import polars as pl
 
 from kgneg.errors import UsageError, unknown
+from kgneg.graph import wikibase
 from kgneg.options import PUBLISHING_CONFIDENCE, WITH_FORCE, File
 from kgneg.outputs import description, rdf, targets
 from kgneg.outputs.blocks import Block, of_triples
@@ -116,6 +117,7 @@ def writer(
     assert exporter.blocks is not None
     blocks = exporter.blocks(published, source)
     if facts is not None and model == "owl":
+        facts = facts.filter(pl.col("property") != wikibase.MEASURE)  # a unit is no OWL datatype
         blocks += owl.declarations(facts.with_columns(condition=pl.lit(None, pl.String)), source)
     if facts is not None:
         blocks.append(of_triples(facts))
