@@ -318,6 +318,30 @@ def test_a_plain_rdf_endpoint_with_rules(file):
     assert ids(found) == {"x age 3", "x pet cat"} and found[0].entity_label == "X"
 
 
+ONTOLOGY = """@prefix : <http://example.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+    @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+    :a :team :t ; a :Author, :Agent, :Cited, :Owner, :Adult ; :in :europe ; :topic :science ;
+       :uncle :u ; :pet :cat .
+    :b :team :t . :c :team :t .
+    :x :team :t ; :wrote :book ; :in :rome ; :topic :optics ; :parent :m ; :keeps :rex ; a :Man .
+    :wrote rdfs:domain :Author . :Author rdfs:subClassOf :Agent .
+    :cites rdfs:range :Cited . :paper :cites :x .
+    :in a owl:TransitiveProperty . :rome :in :italy . :italy :in :europe .
+    :optics skos:broader :physics . :science skos:narrower :physics .
+    :uncle owl:propertyChainAxiom ( :parent :brother ) . :m :brother :u .
+    [ owl:onProperty :keeps ; owl:someValuesFrom :Animal ] rdfs:subClassOf :Owner .
+    :rex a :Dog . :Dog rdfs:subClassOf :Animal . :Adult owl:unionOf ( :Man :Woman ) ."""
+
+
+def test_an_excerpt_comes_with_the_axioms_and_the_facts_that_they_need(file):
+    options = {"entities": "http://example.org/x", "peer_by": "team", **ALL}
+    with mock(ONTOLOGY) as (url, _):
+        assert ids(kgneg.infer(url, **options)) == {"x pet cat"}
+    with_a_wikibase_term = f"{ONTOLOGY} :z <{WIKIDATA}prop/direct/P1> :z ."
+    assert ids(kgneg.infer(file("kb.ttl", with_a_wikibase_term), **options)) == {"x pet cat"}
+
+
 def test_a_kb_too_large_to_fetch(monkeypatch):
     monkeypatch.setattr(fetching, "_RARE", 20)
     with mock(crowd()) as (url, _):

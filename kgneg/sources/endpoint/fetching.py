@@ -24,7 +24,14 @@ from kgneg.graph.queries import Query
 from kgneg.graph.terms import Terms, peer_parts
 from kgneg.sources.endpoint.answers import Endpoint, TooManyError
 from kgneg.sources.endpoint.client import Client
-from kgneg.sources.endpoint.queries import TEXTS, RemoteKnowledgeBase, holding, union, values
+from kgneg.sources.endpoint.queries import (
+    BUILT_INTO_SERVERS,
+    TEXTS,
+    RemoteKnowledgeBase,
+    holding,
+    union,
+    values,
+)
 from kgneg.sources.parsed import Focus, ParsedSource
 from kgneg.sources.settings import SourceSettings
 from kgneg.sources.wikibase import excerpt
@@ -37,11 +44,8 @@ _RARE, _POOL = 500, 2_000
 """In a KB too large to fetch, similar peers come from a pool of this many entities, which share
 statements that have at most so many holders."""
 _OF_KGNEG_RESULTS = ("neg:subject", "neg:size", "neg:settings", "neg:sha256")
-_NOT_ENTITIES = (
-    "^(bif:|http://(www.openlinksw.com/|localuriqaserver/|www.w[23].org/(ns|1999|200[0-2])/))"
-    "|/entity/statement/|/(value|reference)/[0-9a-f]{32}"
-)
-"""Virtuoso's own resources, and the nodes inside Wikibase's statements."""
+_NOT_ENTITIES = f"{BUILT_INTO_SERVERS}|/entity/statement/|/(value|reference)/[0-9a-f]{{32}}"
+"""Also the nodes inside a Wikibase's statements."""
 _EVERYONE = (
     f"?entity ?property ?value FILTER (?property NOT IN ({', '.join(TEXTS)})) "
     f'FILTER (isIRI(?entity) && !REGEX(STR(?entity), "{_NOT_ENTITIES}")) '

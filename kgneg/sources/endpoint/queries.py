@@ -5,10 +5,11 @@ from functools import cached_property
 
 import polars as pl
 
-from kgneg.graph import rules, wikibase
+from kgneg.graph import ontology, rules, wikibase
 from kgneg.graph.iris import is_iri
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import term
+from kgneg.graph.ontology import AXIOMS, BUILT_IN, CHARACTERISTICS, WIDER
 from kgneg.sources.endpoint.answers import Endpoint
 from kgneg.sources.wikibase import statements
 from kgneg.sources.wikibase.buffer import NO_TRIPLES
@@ -35,6 +36,20 @@ _OF_VALUE = (
     f"FILTER (?property = {statements.UNIT} || "
     f"?property = {statements.PRECISION} && ?value < {wikibase.YEAR_PRECISION})"
 )
+_ABOUT_PROPERTIES = (
+    *(rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT, wikibase.MEASURE),
+    *map(term, ("rdfs:domain", "rdfs:range")),
+)
+_NEED_BLANK_NODES = ontology.terms("""owl:onProperty owl:unionOf owl:disjointUnionOf
+    owl:intersectionOf owl:oneOf owl:propertyChainAxiom owl:hasKey""")
+_BLANK_AXIOMS = (
+    f"VALUES ?property {{ {' '.join(sorted(AXIOMS))} }} {_TRIPLE} "
+    "FILTER (isBlank(?entity) || isBlank(?value))"
+)
+BUILT_INTO_SERVERS = (
+    "^(bif:|http://(www.openlinksw.com/|localuriqaserver/|www.w[23].org/(ns|1999|200[0-2])/))"
+)
+"""Virtuoso's own resources, and the vocabularies that it comes with."""
 
 
 def values(variable: str, terms: Iterable[str]) -> str:
@@ -89,8 +104,26 @@ class RemoteKnowledgeBase:
             self._rows_an_entity = max(sum(rows.height for rows in found) / len(asked), 1)
         return self._normalised(found)
 
+    def pointing_to(self, terms: pl.Series, properties: Collection[str]) -> pl.DataFrame:
+        """A blank node stands for the subjects, of which a country may have millions."""
+
+        def pattern(batch: Sequence[str]) -> str:
+            incoming = f"{values('value', batch)} {_TRIPLE} {_among('property', properties)}"
+            return f"{{ SELECT DISTINCT ?property ?value {{ {incoming} }} }}"
+
+        found = self.endpoint.in_batches(pattern, list(filter(is_iri, terms)), _TERMS_A_BATCH)
+        some = "_:some" + pl.col("property").hash().cast(pl.String)
+        return self._normalised([rows.with_columns(entity=some) for rows in found if rows.height])
+
     def declarations(self) -> pl.DataFrame:
-        return self._survey[0]
+        schema = self._survey[0]
+        if not self.has_all_ranks and not self._unused.issuperset(_NEED_BLANK_NODES):
+            # In one query, since a blank node means nothing outside its answer.
+            blank = self.endpoint.select(_triples_of([_BLANK_AXIOMS]))
+            schema = pl.concat([schema, self._normalised([blank])])
+        return schema.filter(
+            ~pl.col("entity").str.strip_prefix("<").str.contains(BUILT_INTO_SERVERS)
+        )
 
     @cached_property
     def _survey(self) -> tuple[pl.DataFrame, set[str]]:
@@ -103,11 +136,8 @@ class RemoteKnowledgeBase:
         base, named = self._base, statements.RELATIONS.values()
         known_labels = [*wikibase.CHAINS.values(), *(label for label, _ in named)]
         patterns = [
-            *map(said, (rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT, wikibase.MEASURE)),
-            *(
-                said(rules.TYPE, term(f"owl:{kind}Property"))
-                for kind in ("Symmetric", "Annotation", "InverseFunctional")
-            ),
+            f"{values('property', _ABOUT_PROPERTIES)} {_TRIPLE}",
+            *(said(rules.TYPE, kind) for kind in (*CHARACTERISTICS, statements.ANNOTATION)),
             *(said(wikibase.direct(base, each)) for each in statements.RELATIONS),
             *(
                 said(wikibase.direct(base, p), f"<{base}entity/{v}>")
@@ -120,7 +150,8 @@ class RemoteKnowledgeBase:
             ),
         ]
         chains = [wikibase.direct(base, each) for each in wikibase.CHAINS]
-        probes = {each: [each] for each in (RANK, rules.MAY_MEAN, *rules.CLASS_LINKS)}
+        rare = {RANK, rules.MAY_MEAN, *rules.CLASS_LINKS, *WIDER, *_NEED_BLANK_NODES}
+        probes = {each: [each] for each in sorted(rare.union(*(rule[::2] for rule in BUILT_IN)))}
         probes |= {each: [each, *wikibase.forms([each], "prop")] for each in chains}
         patterns += [
             f"{{ SELECT ?example {{ ?example {form} [] }} LIMIT 1 }} BIND ({name} AS ?property)"

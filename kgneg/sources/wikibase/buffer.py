@@ -14,6 +14,7 @@ from kgneg.files import scratch_folder
 from kgneg.graph import rules, wikibase
 from kgneg.graph.memory import TRIPLE
 from kgneg.sources.wikibase import statements
+from kgneg.sources.wikibase.excerpt import IS_AXIOM
 
 NO_TRIPLES = pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
 _ROWS_A_FILE = 200_000
@@ -88,11 +89,12 @@ class BufferedDumps:
             found |= property_.is_in(forms) & value.is_in(wanted)
         return self.select(found)
 
+    def pointing_to(self, terms: pl.Series, properties: Collection[str]) -> pl.DataFrame:
+        return self.around(terms, (), properties)
+
     def declarations(self) -> pl.DataFrame:
-        entity, property_, value = map(pl.col, TRIPLE)
-        is_rule = property_.is_in([rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT])
-        is_rule |= value.is_in([rules.SYMMETRIC, statements.ANNOTATION])
-        return self.select(entity.str.contains("/entity/P", literal=True) | is_rule)
+        of_property = pl.col("entity").str.contains("/entity/P", literal=True)
+        return self.select(of_property | IS_AXIOM | (pl.col("value") == statements.ANNOTATION))
 
     def select(self, condition: pl.Expr | None, only: TripleBuffer | None = None) -> pl.DataFrame:
         """The normalised triples that meet a condition, in all buffers or in `only` one.

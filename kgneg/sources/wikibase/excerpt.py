@@ -1,4 +1,11 @@
-"""The background of an excerpt: what else is needed so that nothing the KB implies is negated."""
+"""The background of an excerpt: what else is needed so that nothing the KB implies is negated.
+
+1. The ontology's axioms.
+2. The facts that point to the entities by an inverse property, or by one that has a range.
+3. The facts of their other names and, for conditional negations, of their values.
+4. From every term so far, each path along a hierarchy or a property that a rule joins on.
+5. The labels.
+"""
 
 from collections.abc import Collection, Iterable
 from typing import Protocol
@@ -7,13 +14,16 @@ import polars as pl
 
 from kgneg.graph import rules, wikibase
 from kgneg.graph.namespaces import term
-from kgneg.graph.rules import CLASS_LINKS, MAY_MEAN, SAME_AS, PropertyRules
+from kgneg.graph.ontology import AXIOMS, CHARACTERISTICS, WIDER, Ontology
+from kgneg.graph.rules import CLASS_LINKS, MAY_MEAN, SAME_AS
 from kgneg.sources.wikibase import statements
 
 NAMING = [
     term(name) for name in ("rdfs:label", "skos:prefLabel", "schema:name", "foaf:name", "dct:title")
 ]
 NAMING.append("<https://schema.org/name>")
+IS_AXIOM = pl.col("property").is_in(list(AXIOMS)) | pl.col("value").is_in(CHARACTERISTICS)
+_OF_PROPERTIES = (rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT, rules.TYPE)
 
 
 class KnowledgeBase(Protocol):
@@ -24,14 +34,20 @@ class KnowledgeBase(Protocol):
     ) -> pl.DataFrame:
         """The triples from the terms with some properties, or with all, and those to the terms."""
 
+    def pointing_to(self, terms: pl.Series, properties: Collection[str]) -> pl.DataFrame:
+        """At least one triple to each term for each of the properties that has one."""
+
     def declarations(self) -> pl.DataFrame:
-        """At least the rules about properties."""
+        """At least the axioms, other than the links of a hierarchy between named classes."""
 
 
 def background(kb: KnowledgeBase, facts: pl.DataFrame, describes_values: bool) -> pl.DataFrame:
     """The schema, the chains from each value, the facts that point back, and the labels."""
     schema = kb.declarations()
-    implying = PropertyRules(schema)
+    used = facts["property"].unique().to_list()
+    axioms = schema.filter(IS_AXIOM)
+    ontology = Ontology(axioms.rows(), used)
+    implying = ontology.properties
     found = [statements.only_candidates(facts, schema)]
 
     def fetch(
@@ -42,7 +58,8 @@ def background(kb: KnowledgeBase, facts: pl.DataFrame, describes_values: bool) -
             found.append(statements.only_candidates(rows, schema))
 
     def sources_of(properties: Iterable[str], is_reversed: bool) -> list[str]:
-        return sorted(name for name, way in implying.sources(properties) if way == is_reversed)
+        sources = implying.sources(properties)
+        return sorted(name for name, way in sources if way == is_reversed and name[0] == "<")
 
     def known() -> pl.DataFrame:
         return pl.concat(found)
@@ -50,6 +67,8 @@ def background(kb: KnowledgeBase, facts: pl.DataFrame, describes_values: bool) -
     # The entities, their other names, and for conditional negations their values.
     described = _iris(facts["entity"])
     fetch(described, (), sources_of([*found[0]["property"].unique(), SAME_AS], True))
+    if with_range := sorted({name for name, _, is_value in ontology.classes_of_ends if is_value}):
+        found.append(kb.pointing_to(described, with_range))
     further = _iris(found[0]["value"]) if describes_values else described.clear()
     while not (
         new := _without(pl.concat([further, _same_as(known(), described)]), described)
@@ -62,8 +81,12 @@ def background(kb: KnowledgeBase, facts: pl.DataFrame, describes_values: bool) -
     own = facts["property"].str.extract("^(.*/)P[0-9]+>$").drop_nulls().unique()
     chains |= {f"{start}{each}>" for start in own for each in wikibase.CHAINS}
     chains |= {*CLASS_LINKS, MAY_MEAN, *filter(wikibase.is_chain, implying.implied)}
+    joins = [rule for rule in ontology.rules if rule.head[1] != SAME_AS]
+    chains |= {*WIDER, *(name for rule in joins for _, name, _ in rule.body)}
+    chains |= ontology.transitive.intersection(name for name, _ in implying.sources(used))
+    of_classes = axioms.filter(~pl.col("property").is_in(_OF_PROPERTIES))["value"]
     followed = described.clear()
-    while not (new := _without(_iris(_ends(known())), followed)).is_empty():
+    while len(new := _without(_iris(pl.concat([_ends(known()), of_classes])), followed)):
         fetch(new, sources_of(chains, False), sources_of(chains, True))
         followed = pl.concat([followed, new])
 
@@ -74,11 +97,8 @@ def background(kb: KnowledgeBase, facts: pl.DataFrame, describes_values: bool) -
     properties = pl.concat([properties, no_values]).unique()
     items = pl.Series(wikibase.forms(properties.to_list(), "entity"), dtype=pl.String)
     fetch(_iris(pl.concat([followed, properties, items])), [*NAMING, statements.PROPERTY_TYPE], ())
-    is_rule = pl.col("property").is_in([rules.SUBPROPERTY, rules.INVERSE, rules.EQUIVALENT])
-    used = pl.col("entity").is_in(facts["property"].unique().implode())
-    return pl.concat(
-        [*found[1:], schema.filter(is_rule | (pl.col("value") == rules.SYMMETRIC) | used)]
-    ).unique(maintain_order=True)
+    of_used = schema.filter(pl.col("entity").is_in(used))
+    return pl.concat([*found[1:], axioms, of_used]).unique(maintain_order=True)
 
 
 def _iris(terms: pl.Series) -> pl.Series:

@@ -47,6 +47,7 @@ _IS_PROPERTY = _ENTITY.str.contains(r"/entity/P[0-9]+>$")
 _IS_NO_VALUE = (_PROPERTY == TYPE) & _VALUE.str.contains(wikibase.NO_VALUE)
 _LANGUAGE = _VALUE.str.extract(r'"@([^"]*)$').str.to_lowercase().fill_null("")
 IS_PROPERTY_LABEL = (_PROPERTY == LABEL) & _IS_PROPERTY
+_PREDICATE = r"/prop/(?:[a-z-]+/)*P[0-9]+>$"
 _START_FIRST = {"P580": 0, "P585": 1}
 
 
@@ -73,10 +74,7 @@ def relevant(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
 
     owl = NAMESPACES["owl"]
     kinds = [f"<{ONTOLOGY}{name}>" for name in NOT_CANDIDATES.values()]
-    unused = (
-        f"^<{ONTOLOGY}|/prop/(?:reference|statement/value-normalized|qualifier/value)"
-        f"|^<{owl}(?:complementOf|onProperty|someValuesFrom|imports)>"
-    )
+    unused = f"^<{ONTOLOGY}|/prop/(?:reference|statement/value-normalized|qualifier/value)"
     raw = raw.filter(
         ~is_among(unused)
         | (_VALUE == DEPRECATED)
@@ -86,16 +84,30 @@ def relevant(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
         ~is_among("/prop/qualifier/") | _VALUE.str.ends_with(DATE_TIME),
     )
     of_entity = _ENTITY.str.contains(wikibase.ENTITY)
+    schema, skos = NAMESPACES["schema"], NAMESPACES["skos"]
     is_text = is_among(
-        f"^<(?:{NAMESPACES['schema']}|{NAMESPACES['skos']}|http://creativecommons.org/)"
+        f"^<(?:{schema}(?:name|description|about|inLanguage|isPartOf|version|softwareVersion"
+        f"|dateModified)>|{skos}(?:pref|alt)Label>|http://creativecommons.org/)"
     )
-    plumbing = (
-        f"^<(?:{ONTOLOGY}|{NAMESPACES['schema']}(?:Article|Dataset)>"
-        f"|{owl}(?:Restriction|Class|ObjectProperty|DatatypeProperty)>)"
+    is_text = is_text & (of_entity | _ENTITY.str.contains("/wiki/", literal=True))
+    # A dump describes each of its properties in OWL, with a restriction for the wdno: class.
+    restricted = raw.filter(
+        term("owl:onProperty") == _PROPERTY, _VALUE.str.contains(wikibase.DIRECT)
     )
+    is_generated = _ENTITY.is_in(restricted["entity"].implode()) | _ENTITY.str.contains(_PREDICATE)
+    owl_kinds = [
+        term(f"owl:{kind}")
+        for kind in ("Restriction", "Class", "ObjectProperty", "DatatypeProperty")
+    ]
+    is_owl = _VALUE.is_in(owl_kinds) | is_among(
+        f"^<{owl}(?:complementOf|onProperty|someValuesFrom)>"
+    )
+    is_page_type = _VALUE.is_in([term("schema:Article"), term("schema:Dataset")])
     return raw.filter(
-        ~(is_text & (of_entity | _ENTITY.str.contains("/wiki/", literal=True))),
-        ~((_PROPERTY == TYPE) & _VALUE.str.contains(plumbing)),
+        ~is_text,
+        ~(is_generated & is_owl),
+        ~((_PROPERTY == TYPE) & _VALUE.str.starts_with(f"<{ONTOLOGY}")),
+        ~(is_page_type & _ENTITY.str.contains("/wiki/", literal=True)),
         ~((_PROPERTY == LABEL) & of_entity) | _LANGUAGE.is_in([*languages, "mul", ""]),
         ~((term("prov:wasDerivedFrom") == _PROPERTY) & _VALUE.str.contains("/reference/")),
         ~_ENTITY.str.contains(f"^<{ONTOLOGY}|/reference/[0-9a-f]{{40}}>$"),
