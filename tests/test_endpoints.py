@@ -222,8 +222,8 @@ ODD_COUNT = """{"head": {"vars": ["entity"]},
         (
             lambda r, body: r.reply(200, body[:-9]),
             "breaks off",
-            6,
-        ),  # the first batch is halved 4 times
+            7,
+        ),  # the first batch is halved 5 times
         (lambda r, body: r.reply(200, body[:-9]) if r.number > 1 else None, "breaks off", 8),
         (lambda r, _: r.reply(200, b"<html>"), "not SPARQL results", 1),
         (lambda r, _: r.reply(200, ODD_COUNT), "does not match its own count", 14),

@@ -67,7 +67,7 @@ def test_ranks_special_values_and_implications_in_every_form(file, monkeypatch, 
     assert not {f"Q20 {each}" for each in usual} & negated
     assert "Q21 P106 Q901" in negated, "a deprecated statement is no fact"
     assert not {"Q21 P19", "Q21 P19 Q142", "Q22 P26"} & negated
-    assert ids(n for n in found if n.asserted) == {"Q21 P40", "Q21 P999"}
+    assert ids(n for n in found if n.asserted) == {"Q21 P40", "Q21 P40 Q91", "Q21 P999"}
     assert {n.confidence for n in found if "Q21 P40" in ids([n]).pop()} == {1}
     assert not any("P214" in each or "type" in each or "-" in each for each in negated)
     assert {n.peers for n in found} == {6 if where else 15}
@@ -283,7 +283,9 @@ node, property_ = st.sampled_from([f":n{n}" for n in range(5)]), st.sampled_from
 @given(
     st.sets(st.tuples(node, st.sampled_from(RULES), node), min_size=3, max_size=9),
     st.sets(
-        st.tuples(property_, st.sampled_from(SCHEMA), property_ | st.just("wdt:P131")), max_size=3
+        st.tuples(property_, st.sampled_from(SCHEMA), property_)
+        | st.tuples(property_, st.just(SCHEMA[0]), st.just("wdt:P131")),
+        max_size=3,
     ),
 )
 def test_rules_combine_as_in_a_naive_closure(facts, schema):

@@ -56,9 +56,6 @@ class PageLinks:
         return f"{self.root}resource?iri={quote(iri, safe=':/')}&format={extension}"
 
 
-Links = PageLinks
-
-
 def own_path(iri: str, base: str) -> str | None:
     """The path at which an IRI under the base resolves, unless a path cannot hold it."""
     local = iri.removeprefix(base)

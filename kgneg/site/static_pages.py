@@ -18,7 +18,7 @@ from kgneg import parallel, progress
 from kgneg.outputs.rdf import PREFIXES
 from kgneg.outputs.void import About
 from kgneg.site.linked_data import LinkedData
-from kgneg.site.links import Links, way_up
+from kgneg.site.links import PageLinks, way_up
 from kgneg.site.pages import Page, Site
 from kgneg.store.database import Database
 from kgneg.store.folder import State
@@ -31,7 +31,7 @@ _UNLIMITED, _PAGES_A_BATCH = 1 << 62, 100
 
 
 @dataclass(frozen=True)
-class StaticLinks(Links):
+class StaticLinks(PageLinks):
     places: dict[str, str]
     """The folder of each IRI whose folder is not simply its path."""
     is_static: ClassVar[bool] = True

@@ -127,6 +127,7 @@ def quickstatements(rows: pl.DataFrame, file: IO[bytes]) -> None:
     claim = pl.format("{} has no {}", *names).str.replace_all(r"[\p{C}\s*|]+", " ")
     line = pl.format(
         "{}\t{}\tnovalue /* {}, unlike {} of {} peers; confidence {} */\n",
-        *(*ids.values(), claim, "support", "peers", pl.col("confidence").round(2)),
+        *ids.values(),
+        *(claim, "support", "peers", pl.col("confidence").round(2)),
     )
     file.write(rows.select(line.str.join("")).item().encode())
