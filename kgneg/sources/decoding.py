@@ -49,9 +49,15 @@ def detect(blocks: Iterator[bytes]) -> Detected:
 def _guess(sample: bytes) -> Detected:
     import chardet
 
-    if found := chardet.detect(sample, prefer_superset=True)["encoding"]:
-        return Detected("utf-8" if sample.isascii() and found == "Windows-1252" else found)
-    raise SourceError("it is binary, not text. Give its format with --format.")
+    ranked = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True)
+    if not (best := ranked[0]["encoding"]):
+        raise SourceError("it is binary, not text. Give its format with --format.")
+    tied = {
+        each["encoding"] for each in ranked if each["confidence"] > 0.95 * ranked[0]["confidence"]
+    }
+    if tied.isdisjoint(("Windows-1252", "ISO-8859-1")):  # by far the commonest, so it wins a tie
+        return Detected(best)
+    return Detected("utf-8" if sample.isascii() else "Windows-1252")
 
 
 def decode(blocks: Iterable[bytes], encoding: str | Detected) -> Iterator[str]:

@@ -94,10 +94,6 @@ def _with_notes(sources: list[ParsedSource], notes: list[str]) -> list[ParsedSou
     return [replace(sources[0], notes=[*notes, *sources[0].notes]), *sources[1:]]
 
 
-def read_frame(source: Any, settings: SourceSettings) -> ParsedSource:
-    return read_frames(source, settings)[0]
-
-
 def read_frames(source: Any, settings: SourceSettings) -> list[ParsedSource]:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         grid = frames.read_polars(source.lazy().collect())
