@@ -47,10 +47,11 @@ def read(grids: Iterable[Grid], settings: TableSettings) -> tuple[Table, list[st
     used = [column for column, name in enumerate(properties) if name is not None]
 
     named, blocks = [], []
+    copied = pl.col("text") + ""  # or else the texts would keep their whole block in memory
     for grid in chain([first], grids):
-        named.append(grid.cells.filter(column=entity_column).select("row", entity="text"))
+        named.append(grid.cells.filter(column=entity_column).select("row", entity=copied))
         cells = grid.cells.filter(pl.col("column").is_in(used))
-        blocks.append(cells.group_by("column", "text").agg(rows="row"))
+        blocks.append(cells.group_by("column", "text").agg(rows="row").with_columns(copied))
     if not any(map(len, (*named, *blocks))):
         raise SourceError("it has no rows below its header. Add a row for each entity.")
 
