@@ -30,15 +30,11 @@ def answers(values: pl.DataFrame, rows: pl.Series) -> pl.Series:
     """
     few = values.with_row_index("at").filter(pl.len().over("property") <= _MOST_SPELLINGS)
     is_digit = pl.col("key").is_in(["0", "1"])
+    heights = pl.col("table").unique().replace_strict(dict(enumerate(rows)))
     columns = (
         few.with_columns(word=pl.when(is_digit).then("key").otherwise(_word(pl.col("text"))))
         .group_by("property")
-        .agg(
-            "at",
-            "word",
-            has_blanks=pl.col("count").sum()
-            < pl.col("table").unique().replace_strict(dict(enumerate(rows))).sum(),
-        )
+        .agg("at", "word", has_blanks=pl.col("count").sum() < heights.sum())
     )
     found = [row for row in columns.rows() if _is_boolean(row[0], set(row[2]))]
     # Beside ticks, an x means no. But where a blank means no, an x is one more tick.

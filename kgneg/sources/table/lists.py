@@ -248,7 +248,7 @@ def _unquoted(element: str) -> str:
     return inside
 
 
-_DELICATE = rf"(?i), *[0-9]|\b{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}|{_LAST_COMMA}"
+_DELICATE = rf"(?i), *[0-9]|{dates.WEEKDAY},|{_BRACKETED}|{_NAME_SUFFIX}|{_LAST_COMMA}"
 """Part of every cell in which a comma may not separate: a quick filter."""
 _ITEM = re.compile(
     rf"(?:{WORDED_DATE}|{_BRACKETED}|{_NAME_SUFFIX}|{_THOUSANDS}|[^,])+", re.IGNORECASE

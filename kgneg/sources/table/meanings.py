@@ -26,17 +26,24 @@ def add_keys(
     distinct = values.select("column", "text").unique().with_columns(key=key)
 
     typed = distinct.filter(may_be_typed(pl.col("key")))
+    decimals = typed.filter(pl.col("key").str.contains("[.,]")).group_by("column").agg("key")
+    with_marks = dict(decimals.iter_rows())
     to_parse = typed.filter(~pl.col("key").str.contains(_CANONICAL)).sort("column", "text")
+    by_column = (
+        to_parse.with_columns(
+            *(numbers.quickly_read(pl.col("key"), mark).alias(mark) for mark in ".,"),
+            day=pl.when(pl.col("key").str.contains(dates.PATTERN)).then("key"),
+        )
+        .group_by("column", maintain_order=True)
+        .agg("key", ".", ",", pl.col("day").drop_nulls())
+    )
     parsed, notes = [], []
-    for (column,), part in to_parse.group_by("column", maintain_order=True):
-        decimals = typed.filter(pl.col("key").str.contains("[.,]"), column=column)["key"]
-        mark = settings.decimal_mark or numbers.decimal_mark(_spread(decimals))
-        days = part["key"].filter(part["key"].str.contains(dates.PATTERN)).to_list()
+    for column, texts, with_point, with_comma, days in by_column.iter_rows():
+        mark = settings.decimal_mark or numbers.decimal_mark(_spread(with_marks.get(column, [])))
         order = settings.date_order or dates.day_month_order(days)
-        quick = part.select(numbers.quickly_read(pl.col("key"), mark or ".")).to_series()
         parsed += [
             number or _meaning(text, mark, order)
-            for text, number in zip(part["key"], quick, strict=True)
+            for text, number in zip(texts, with_comma if mark == "," else with_point, strict=True)
         ]
         if order is None and (doubtful := _swappable(days)):
             notes.append(
@@ -50,8 +57,8 @@ def add_keys(
     return values.join(keys, on=["column", "text"], maintain_order="left"), notes
 
 
-def _spread(texts: pl.Series) -> list[str]:
-    return texts.sort().gather_every(1 + len(texts) // _SAMPLE).to_list()
+def _spread(texts: list[str]) -> list[str]:
+    return sorted(texts)[:: 1 + len(texts) // _SAMPLE]
 
 
 def _meaning(text: str, mark: str | None, order: DateOrder | None) -> str:

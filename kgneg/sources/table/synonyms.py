@@ -32,7 +32,7 @@ def keys(items: pl.DataFrame, keep_case: bool) -> tuple[pl.DataFrame, pl.DataFra
     for a cell that says "Georgia", but not for the "Georgia" in "Georgia (country)".
     """
     # Plain numbers and ISO dates can be millions, and need no parser.
-    quick = [pl.when(_ITEM.str.contains(_DATE)).then(_ITEM)]
+    quick: list[pl.Expr] = [pl.when(_ITEM.str.contains(_DATE)).then(_ITEM)]
     quick += [numbers.quickly_read(_ITEM, mark) for mark in ".,"]
     digits = items.filter(_ITEM.str.contains("^[-0-9][-0-9.,:T]*$"))
     plain = pl.concat(digits.with_columns(key=key).drop_nulls() for key in quick).unique()

@@ -39,9 +39,9 @@ def unify(tables: list[Table]) -> NamedFacts:
     properties = columns.one_spelling([table.columns["property"] for table in tables])
     names, cells = _cells(tables, keep_case)
     spellings = pl.concat(
-        table.values.select("property", "text", "key", "count", table=number)
-        for number, table in enumerate(tables)
-    ).with_columns(pl.col("property").replace(properties), spelling=_row_numbers())
+        table.values.select(pl.col("property").replace(properties), "text", "key", "count", table=n)
+        for n, table in enumerate(tables)
+    ).with_row_index("spelling")
     rows = pl.Series([table.entities.height for table in tables])
     spellings = spellings.with_columns(answer=booleans.answers(spellings, rows))
     prose = _prose(spellings)
@@ -51,16 +51,15 @@ def unify(tables: list[Table]) -> NamedFacts:
     facts, unsure = _settled(_distinct(stated), statements)
     spellings = spellings.with_columns(is_prose=pl.col("property").is_in(prose))
     meant = possible.values(spellings, cells, keep_case)
-    in_several = statements.filter(pl.col("value").is_duplicated())["statement", "value"]
-    meant = pl.concat([meant, facts.join(in_several, on="statement")["entity", "value"]])
-    meant = meant.join(
-        statements.filter(pl.col("answer").is_null())["value", "statement"], on="value"
-    )
+    # A value of Type1 is possible in Type2 too, whether it was stated or may be meant.
+    values = statements.filter(pl.col("answer").is_null())["statement", "value"]
+    shared = facts.join(values.filter(pl.col("value").is_duplicated()), on="statement")
+    meant = pl.concat([meant, shared["entity", "value"]]).join(values, on="value")
     maybe = _distinct(pl.concat([meant.drop("value"), unsure]), without=facts)
 
     named = statements.select("property", value="name")
     named = named.cast({each.name: pl.Enum(each.unique(maintain_order=True)) for each in named})
-    entities = _as_enum(names).to_frame("entity")
+    entities = names.to_frame("entity")
     facts, maybe = (
         entities[each["entity"]].hstack(named[each["statement"]]) for each in (facts, maybe)
     )
@@ -69,14 +68,18 @@ def unify(tables: list[Table]) -> NamedFacts:
 
 
 def _cells(tables: list[Table], keep_case: bool) -> tuple[pl.Series, pl.DataFrame]:
-    """The entities' names, and the numbers of each cell's `entity` and `spelling`."""
+    """The entities' names as an Enum, and the numbers of each cell's `entity` and `spelling`."""
     typed = pl.concat(t.entities.with_columns(table=number) for number, t in enumerate(tables))
     chosen = _entity_names(typed, keep_case) if len(tables) > 1 else _tidied(typed["entity"])
-    names = chosen.unique(maintain_order=True)
-    numbers = (
-        chosen.cast(pl.Enum(names)).to_physical() if len(names) < len(chosen) else _row_numbers()
-    )
-    typed = typed.with_columns(entity=numbers).cast({"entity": pl.UInt32})
+    if chosen.n_unique() == len(chosen):  # the usual case, which needs no look-up
+        names = pl.select(
+            pl.int_range(len(chosen), dtype=pl.UInt32).cat.to(pl.Enum(chosen))
+        ).to_series()
+        numbers = names.to_physical()
+    else:
+        names = chosen.cast(pl.Enum(chosen.unique(maintain_order=True)))
+        names, numbers = names.unique().sort(), names.to_physical()
+    typed = typed.with_columns(entity=numbers.cast(pl.UInt32))
     entities = []
     for number, table in enumerate(tables):
         own = typed.filter(table=number)
@@ -183,14 +186,6 @@ def _prose(spellings: pl.DataFrame) -> list[str]:
     return sorted(lengths.filter(pl.col("words") >= _WORDS_IN_PROSE)["property"])
 
 
-def _row_numbers() -> pl.Expr:
-    return pl.int_range(pl.len(), dtype=pl.UInt32)
-
-
 def _numbers(*keys: str) -> pl.Expr:
     """From 0, in order of first appearance, the same for rows with the same keys."""
     return pl.col("spelling").min().over(keys).rank("dense") - 1
-
-
-def _as_enum(distinct: pl.Series) -> pl.Series:
-    return pl.int_range(len(distinct), dtype=pl.UInt32, eager=True).cat.to(pl.Enum(distinct))
