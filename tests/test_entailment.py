@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pickle
 import random
 
 import numpy as np
@@ -12,12 +13,15 @@ import rdflib
 import kgneg
 from kgneg.graph.hierarchy import Hierarchy
 from kgneg.graph.namespaces import NAMESPACES
+from kgneg.pipeline.run import prepare
+from kgneg.pipeline.settings import Settings
 
 EX = "http://example.org/"
 PREFIXES = f"@prefix : <{EX}> . @prefix sdo: <https://schema.org/> .\n" + "".join(
     f"@prefix {prefix}: <{NAMESPACES[prefix]}> .\n"
     for prefix in ("rdf", "rdfs", "owl", "xsd", "skos", "schema")
 )
+SEEDS = int(os.environ.get("ENTAILMENT_SEEDS", "10"))
 KINDS = ["grounded", "universal", "conditional"]
 # owlrl ignores the last property of a key, so that one is given twice.
 AXIOMS = """
@@ -56,13 +60,10 @@ THINGS, PROPERTIES, CLASSES = "abcdefg", "pqrs", "CDEFG"
 
 def random_ontology(seed):
     rng, lines = random.Random(seed), []
-    for axiom in [AXIOMS[seed % len(AXIOMS)], *rng.choices(AXIOMS, k=rng.randrange(7))]:
-        pools = (THINGS, PROPERTIES, CLASSES)
-        names = {
-            a: f":{b}"
-            for pool in pools
-            for a, b in zip(pool, rng.sample(pool, len(pool)), strict=True)
-        }
+    for axiom in [*AXIOMS[seed % 10 :: 10], *rng.choices(AXIOMS, k=rng.randrange(4))]:
+        names = {}
+        for pool in (THINGS, PROPERTIES, CLASSES):
+            names |= zip(pool, rng.sample([f":{name}" for name in pool], len(pool)), strict=True)
         lines.append(axiom.format(**names))
     for thing, name in zip(THINGS, itertools.cycle(PROPERTIES)):
         lines.append(f":{thing} a :{rng.choice(CLASSES)} ; :{name} :{rng.choice(THINGS)}")
@@ -70,36 +71,83 @@ def random_ontology(seed):
     return PREFIXES + " .\n".join(lines) + " ."
 
 
+def triples_in(text, with_closure=False):
+    graph = rdflib.Graph().parse(data=text, format="turtle")
+    if with_closure:
+        owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
+    return {tuple(map(str, triple)) for triple in graph}
+
+
+def follows(claim, true):
+    values = {v for e, p, v in true if (e, p) == (claim.entity, claim.property)}
+    if claim.condition:
+        return any((value, claim.condition, claim.value) in true for value in values)
+    return claim.value in values if claim.value else bool(values)
+
+
 def every(source, **options):
     return kgneg.infer(source, peer_by=-1, k=9999, min_confidence=0, completeness=1, **options)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ONTOLOGIES", len(AXIOMS)))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_what_owlrl_derives_is_not_negated_and_the_rest_is(seed, file):
     text = random_ontology(seed)
-    graph = rdflib.Graph().parse(data=text, format="turtle")
-    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
-    true = {tuple(map(str, triple)) for triple in graph}
-    things = [EX + name for name in THINGS]
-    steps = [(EX + name, value) for name in PROPERTIES for value in things]
-    steps += [(str(rdflib.RDF.type), EX + name) for name in CLASSES]
+    true, negations = triples_in(text, with_closure=True), every(file("g.ttl", text), kind=KINDS)
+    assert [n for n in negations if follows(n, true)] == []
 
-    path = file("g.ttl", text)
-    negations = every(path, kind=KINDS)
-    for n in negations:
-        values = [
-            str(value) for value in graph.objects(*map(rdflib.URIRef, (n.entity, n.property)))
-        ]
-        if n.condition:
-            assert not any((value, n.condition, n.value) in true for value in values), n
-        else:
-            assert n.value not in values if n.value else not values, n
-
-    # Each value that is stated for someone and does not follow for an entity is negated.
-    stated = {tuple(map(str, t)) for t in rdflib.Graph().parse(data=text, format="turtle")}
-    supported = {(p, v) for _, p, v in stated if p in {n.property for n in negations}}
-    expected = {(e, *step) for e in things for step in supported.intersection(steps)} - true
+    things, negated = [EX + name for name in THINGS], {n.property for n in negations}
+    named = {*things, *(EX + name for name in CLASSES)}
+    held = {(p, v) for e, p, v in triples_in(text) if e in things and p in negated and v in named}
+    expected = {(entity, *statement) for entity in things for statement in held} - true
     assert expected <= {(n.entity, n.property, n.value) for n in negations if not n.condition}
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 10))
+def test_scores_and_a_stores_check_follow_the_same_rules(seed, file):
+    text = random_ontology(7 * seed + 1)
+    true = triples_in(text, with_closure=True)
+    facts = PREFIXES + "\n".join(text.splitlines()[-2 * len(THINGS) :])
+    before = every(file("g.ttl", facts), kind=KINDS, store="kb")
+    kgneg.Store("kb").load(file("g.ttl", text))
+    marked = {(n.entity, n.property, n.condition, n.value) for n in kgneg.Store("kb").check()}
+    now_true = [n for n in before if follows(n, true)]
+    assert now_true
+    assert {(n.entity, n.property, n.condition, n.value) for n in now_true} <= marked
+    assert len(marked) < len(before) or len(now_true) == len(before)
+
+    asked = [(n.entity, n.property, n.value) for n in now_true if not n.condition]
+    asked = [each for each in asked if f"{each[1].removeprefix(EX)} a owl:Inverse" not in text]
+    assert {s.confidence for s in kgneg.score("g.ttl", asked, completeness=1)} == {0}
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_hierarchies_combine_with_other_rules_as_in_a_naive_closure(seed, file):
+    rng, own = random.Random(seed), [":p", ":q", ":r"]
+    links = ["rdfs:subClassOf", ":P131", "owl:sameAs"]
+    nodes = [f":n{number}" for number in range(7)]
+    facts = {(rng.choice(nodes), p, rng.choice(nodes)) for p in [*links, *links[:2], *own, *own]}
+    rules = [(rng.choice(own), rng.choice(own), rng.random() < 0.5) for _ in range(2)]
+    true, new = set(), facts
+    while not new <= true:
+        true |= new
+        new = {(o, p, s) for s, p, o in true if p == "owl:sameAs"}
+        for one, other, is_inverse in rules:
+            for a, b in [(one, other), (other, one)][: 1 + is_inverse]:
+                new |= {(o, b, s) if is_inverse else (s, b, o) for s, p, o in true if p == a}
+        for a, link, b in true:
+            new |= {(s, p, b) for s, p, o in true if o == a and link in links and p[0] == ":"}
+            new |= {(b, p, o) for s, p, o in true if s == a and link == "owl:sameAs"}
+
+    axioms = [
+        (a, "owl:inverseOf" if inverse else "rdfs:subPropertyOf", b) for a, b, inverse in rules
+    ]
+    found = every(file("g.ttl", PREFIXES + "".join(f"{' '.join(t)} ." for t in (*facts, *axioms))))
+    stated = {triple for triple in facts if triple[1][0] == ":"}
+    candidates = {(s, p, o) for s, _, _ in stated for _, p, o in stated}
+    negated = {
+        tuple(each.replace(EX, ":") for each in (n.entity, n.property, n.value)) for n in found
+    }
+    assert negated == candidates - true
 
 
 SOME = "owl:onProperty :q ; owl:someValuesFrom"
@@ -107,7 +155,7 @@ IMPLIED = [
     (":p :v", ":x :p :narrow . :narrow rdfs:subClassOf :mid . :mid rdfs:subClassOf :v, :narrow"),
     (
         ":p :v",
-        ":x :q :o . :o :P131 :e . :v :r :e . :q owl:inverseOf :i . :i owl:inverseOf :p . :e :P279 :v",
+        ":x :q :o . :o :P131 :e . :e :P279 :v . :i owl:inverseOf :p, :q",
     ),
     (":p :v", ":v :q :town . :town :in :x . :in rdfs:subPropertyOf :P131 . :p owl:inverseOf :q"),
     (":p :v", ":x :p :c . :c skos:broadMatch :b . :v skos:narrower :b"),
@@ -127,7 +175,7 @@ IMPLIED = [
     ),
     (
         "a :v",
-        ":x :isA :c . :isA rdfs:subPropertyOf rdf:type . :c :sub :v . :sub owl:sameAs rdfs:subClassOf",
+        ":x :t :c . :t rdfs:subPropertyOf rdf:type . :c :s :v . :s owl:sameAs rdfs:subClassOf",
     ),
     (":p :v", ":x :p :m . :m :p :v . :p a :Order . :Order rdfs:subClassOf owl:TransitiveProperty"),
     (
@@ -157,19 +205,53 @@ IMPLIED = [
 ]
 
 
-@pytest.mark.parametrize(("statement", "reason"), IMPLIED, ids=lambda value: "")
-def test_other_rules_block_a_statement_and_a_path_to_it(statement, reason, file):
-    graph = f"{PREFIXES} :peer {statement} ; :z :w . :x :z :y . :u1 :to :x . :u2 :to :peer . "
-    before, after = (
-        {(n.entity.removeprefix(EX), n.property, n.condition, n.value) for n in negations}
-        for negations in (
-            every(file("g.ttl", g), kind=KINDS) for g in (graph, f"{graph}{reason} .")
+def test_other_rules_block_a_statement_and_a_path_to_it(file):
+    def negations(cases):
+        """Each case has a namespace of its own. In it, :x lacks the statement and :u the path."""
+        text = PREFIXES + "".join(
+            f"@prefix : <{EX}{number}/> . :peer {statement} ; :z :w . :x :z :y . :u :to :x . "
+            f":u2 :to :peer . {reason} .\n"
+            for number, (statement, reason) in cases
         )
-    )
-    blocked = {n for n in before if n[0] == "x" and n[1] not in (EX + "z", EX + "to")}
-    assert len(blocked) == 2  # the statement, and that it has some value
-    assert not after & {*blocked, *(("u1", EX + "to", n[1], n[3]) for n in blocked)}
-    assert after >= {("x", EX + "z", None, EX + "w"), ("u1", EX + "to", EX + "z", EX + "w")}
+        asked = [f"{EX}{number}/{name}" for number, _ in cases for name in "xu"]
+        found = every(file("g.ttl", text), kind=KINDS, entities=asked)
+        return {(n.entity, n.property, n.condition, n.value) for n in found}
+
+    cases = list(enumerate(IMPLIED))
+    before = negations([(number, (statement, ":y :z :y")) for number, (statement, _) in cases])
+    after = set().union(*(negations(cases[start::3]) for start in range(3)))
+    for number, case in cases:
+        x, u, to, z, w = (f"{EX}{number}/{name}" for name in ("x", "u", "to", "z", "w"))
+        ((name, value),) = {
+            (c, v) for e, p, c, v in before if (e, p) == (u, to) and c not in (z, None)
+        }
+        blocked = {(x, name, None, value), (x, name, None, None), (u, to, name, value)}
+        assert blocked <= before, case
+        assert not blocked & after, case
+        assert {(x, z, None, w), (u, to, z, w)} <= after, case
+
+
+@pytest.mark.parametrize(
+    ("axioms", "link", "holder"),
+    [
+        ("", ":e{0} owl:sameAs :e{1} ; :p :v{0}", "e0"),
+        (":id a owl:InverseFunctionalProperty .", ":e{0} :id 1 ; :p :v{0}", "e0"),
+        (":p a owl:TransitiveProperty ; owl:inverseOf :q .", ":v{0} :p :v{1} ; :q :w", "v0"),
+        ("", ":e{0} :p :v{0} . :v{0} rdfs:subClassOf :v{1}", "e0"),
+        ("", ":e{0} :p :v{0} . :v{1} skos:narrower :v{0}", "e0"),
+    ],
+    ids=["same", "one id", "transitive", "subclasses", "thesaurus"],
+)
+def test_clusters_and_chains_take_linear_room(axioms, link, holder, file):
+    count = 600
+    text = PREFIXES + axioms + "".join(link.format(n, n + 1) + " .\n" for n in range(count))
+    engine = prepare(file("g.ttl", text + ":other :p :w ."), Settings.of({"peer_by": -1})).engine
+    facts, statements = engine.facts, engine.statements
+    assert len(pickle.dumps((facts, statements))) < 2000 * count  # all pairs would take more
+    names = facts.nodes.table["name"].gather(statements.value).str.strip_prefix(EX)
+    of_p = np.flatnonzero(statements.property == facts.properties.one("property", "p"))
+    entity = np.full(len(of_p), facts.nodes.one("entity", holder))
+    assert names.gather(of_p[statements.are_absent(entity, of_p)]).to_list() == ["w"]
 
 
 def test_sets_hold_what_a_search_reaches():

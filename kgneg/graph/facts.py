@@ -10,7 +10,7 @@ from kgneg.graph import arrays, literals, wikibase
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.hierarchy import Hierarchy, components
 from kgneg.graph.namespaces import NAMESPACES
-from kgneg.graph.rules import INCLUDES, REPRESENTED_BY, TYPE
+from kgneg.graph.rules import INCLUDES, REPRESENTED_BY, TYPE, UNDER
 from kgneg.graph.terms import Glossary, Terms
 
 TEXT = '^".*"(?:@[-A-Za-z0-9]+)?$'
@@ -84,6 +84,8 @@ class Facts:
     """Implied triples whose `value` is a set of values. Sets are numbered after the nodes."""
     inclusions: Triples = NO_TRIPLES
     """Each `entity` is such a set, and `value` is one of its members or subsets."""
+    broader: Triples = NO_TRIPLES
+    """Each `entity` is directly under the `value` in a hierarchy of classes, concepts or places."""
 
     @classmethod
     def of(
@@ -107,6 +109,7 @@ class Facts:
         answers = [stated] if counted is None else [stated, _split(counted, says_no)[0]]
         implied, inclusions = _split(_split(implied, says_no)[0], pl.col("property") == INCLUDES)
         implied, twins = _split(implied, pl.col("property") == REPRESENTED_BY)
+        implied, under = _split(implied, pl.col("property") == UNDER)
         sets = inclusions["entity"].unique()
         is_set = pl.col("value").is_in(sets.implode())
         implied, inherited = _split(implied, is_set)
@@ -142,7 +145,7 @@ class Facts:
             everything += chosen[~chosen.among(everything)]
         has_facts = np.bincount(everything.entity, minlength=len(nodes)) > 0
         has_facts[nodes.numbers(denied["entity"])] = True
-        empty = Triples.of(asserted, nodes, properties)
+        empty, broader = (Triples.of(each, nodes, properties) for each in (asserted, under))
         return cls(
             nodes,
             properties,
@@ -155,6 +158,7 @@ class Facts:
             twins=Triples.of(twins, nodes, properties),
             inherited=with_sets(inherited),
             inclusions=with_sets(inclusions),
+            broader=broader[(broader.entity >= 0) & (broader.value >= 0)],
         )
 
     @cached_property

@@ -8,6 +8,7 @@ Written out, the ancestors in a chain of n terms are n²/2 pairs. As ranges they
 3. A set's ranges of places are those of its own members and of its subsets, merged.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import chain
@@ -36,10 +37,14 @@ class Ranges:
         is_first[1:] = starts[1:] > stops[:-1]
         return cls(starts[is_first], stops[np.roll(is_first, -1)])
 
+    @classmethod
+    def union(cls, parts: Iterable["Ranges"]) -> "Ranges":
+        ends = ((part.starts, part.stops) for part in parts)
+        return cls.of(*np.hstack([np.zeros((2, 0), dtype=np.int64), *ends]))
+
     def contains(self, keys: Ints) -> Bools:
-        return np.searchsorted(self.starts, keys, "right") > np.searchsorted(
-            self.stops, keys, "right"
-        )
+        begun, ended = (np.searchsorted(ends, keys, "right") for ends in (self.starts, self.stops))
+        return begun > ended
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 import polars as pl
 
@@ -17,36 +17,31 @@ from kgneg.graph import literals, wikibase
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import NAMESPACES, term
 from kgneg.graph.ontology import (
+    AUXILIARY,
     AXIOMS,
     BUILT_IN,
     CHARACTERISTICS,
     HAS_SOME,
     THING,
+    WIDER,
     Ontology,
-    reachable,
-    terms,
 )
 from kgneg.graph.reasoner import Clusters, Reasoner, Triple
 from kgneg.graph.rules import (
     EQUIVALENT,
-    INCLUDES,
     MAY_MEAN,
     REPRESENTED_BY,
     SAME_AS,
     SUBPROPERTY,
     TYPE,
 )
+from kgneg.graph.value_sets import as_frame, with_sets
 
 _ENTITY, _PROPERTY, _VALUE = map(pl.col, TRIPLE)
 _MEMBER = term("rdfs:member")
-_WIDER = terms("""skos:broader skos:broaderTransitive skos:member skos:memberList
-    rdf:first rdf:rest rdfs:member""")
-"""Whoever has a subject of one of these as a value also has its object."""
-_NAMES = [*terms("rdf:value rdfs:label foaf:name schema:name"), "<https://schema.org/name>"]
-"""The same holds of these, if the subject is a blank node."""
 _ALWAYS_GIVEN = {
     *AXIOMS,
-    *_WIDER,
+    *WIDER,
     TYPE,
     *(each for one, _, other in BUILT_IN for each in (one, other)),
 }
@@ -73,11 +68,11 @@ def implied_by(
     known = pl.concat([stated, links.filter(_PROPERTY != MAY_MEAN)])
     known = pl.concat([known, _other_readings(known, readings)])
     clusters = Clusters([*_ALWAYS_GIVEN, *CHARACTERISTICS, THING])
-    asked = used | _ALWAYS_GIVEN
-    ontology, axioms = Ontology([], used), None
+    asked = {*used, *map(_usual_spelling, used), *_ALWAYS_GIVEN}
+    ontology, axioms = Ontology([], wanted), None
     known = _represented(known, clusters, _equal_terms(known, wanted, with_literals=False))
     while axioms != (axioms := _axioms(known, wanted, ontology, clusters)):
-        ontology = Ontology(axioms, used)
+        ontology = Ontology(axioms, wanted)
         targets = _targets(ontology, wanted)
         sources = {name for name, _ in ontology.properties.sources(targets)}
         sources |= {name for name, _, _ in ontology.classes_of_ends}
@@ -85,7 +80,7 @@ def implied_by(
             asked |= {*lacking}
             fetched = triples_with(lacking)
             known = pl.concat([known, fetched, _other_readings(fetched, readings)])
-        known = pl.concat([known, _frame(ontology.facts, known)])
+        known = pl.concat([known, as_frame(ontology.facts, known)])
         known = pl.concat([known, _consequences(known, ontology, targets)])
         equal = _equal_terms(known, wanted, with_literals=bool(ontology.rules))
         known = _represented(known, clusters, equal)
@@ -95,10 +90,10 @@ def implied_by(
             known = _represented(known, clusters, [])
 
     known = pl.concat([known, _required_values(known, ontology, targets)])
-    matters = _PROPERTY.is_in(list(wanted))
+    matters = _PROPERTY.is_in(list(wanted)) & ~_VALUE.cat.starts_with(AUXILIARY)
     plain = _new(known.slice(stated.height).filter(matters), stated)
     twins = [(each, REPRESENTED_BY, one) for each, one in clusters.representatives().items()]
-    return pl.concat([plain, _frame(twins, known), _with_sets(known, ontology, wanted)])
+    return pl.concat([plain, as_frame(twins, known), with_sets(known, ontology, wanted)])
 
 
 def _have_built_in_rules(properties: Collection[str]) -> bool:
@@ -118,9 +113,8 @@ def _new(triples: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
     return triples.unique().join(near, on=TRIPLE, how="anti")
 
 
-def _frame(triples: Iterable[Triple], like: pl.DataFrame) -> pl.DataFrame:
-    text = pl.DataFrame(list(triples), dict.fromkeys(TRIPLE, pl.String), orient="row")
-    return text.cast(like["value"].dtype)
+def _usual_spelling(name: str) -> str:
+    return re.sub(f"^<{literals.SCHEMA_ORG}", f"<{NAMESPACES['schema']}", name)
 
 
 def _equal_terms(
@@ -129,8 +123,7 @@ def _equal_terms(
     """The two spellings of a schema.org term, and typed literals with one value."""
     names = pl.concat([column.unique() for column in known]).unique().cast(pl.String)
     spelled = [*names.filter(names.str.contains(f"^<{literals.SCHEMA_ORG}")), *properties]
-    usual = [re.sub(f"^<{literals.SCHEMA_ORG}", f"<{NAMESPACES['schema']}", n) for n in spelled]
-    pairs = [pair for pair in zip(spelled, usual, strict=True) if pair[0] != pair[1]]
+    pairs = [(name, usual) for name in spelled if (usual := _usual_spelling(name)) != name]
     if with_literals:
         typed = names.filter(names.str.contains(r'^(?:[-+.0-9]|"[-+.0-9][^"]*"\^\^)'))
         keys = literals.value_keys(typed.str.extract('^"?([^"]*)'))
@@ -148,7 +141,7 @@ def _represented(
     same = known.filter(_ENTITY != _VALUE, property=SAME_AS)["entity", "value"]
     for pair in (*equal, *same.rows()):
         clusters.merge(*pair)
-    moves = _frame(((a, REPRESENTED_BY, b) for a, b in clusters.representatives().items()), known)
+    moves = as_frame(((a, REPRESENTED_BY, b) for a, b in clusters.representatives().items()), known)
     for end in ("entity", "value"):
         if known[end].is_in(moves["entity"].implode()).any():
             to = moves.select(pl.col("entity").alias(end), next="value")
@@ -169,15 +162,10 @@ def _axioms(
     return axioms | {(each, EQUIVALENT, one) for each, one in twins if one in matter}
 
 
-def _chains(ontology: Ontology, wanted: Collection[str]) -> set[str]:
-    return {*_WIDER, *filter(wikibase.is_chain, (*wanted, *ontology.properties.implied))}
-
-
 def _targets(ontology: Ontology, wanted: Collection[str]) -> set[str]:
     """The properties whose triples are worth deriving."""
     in_rules = (name for rule in ontology.rules for _, name, _ in rule.body)
-    chains = _chains(ontology, wanted)
-    return {*wanted, *in_rules, *chains, *ontology.transitive, *AXIOMS, SAME_AS, TYPE}
+    return {*wanted, *in_rules, *ontology.widening, *ontology.transitive, *AXIOMS, SAME_AS, TYPE}
 
 
 def _consequences(
@@ -214,69 +202,17 @@ def _reasoned(known: pl.DataFrame, ontology: Ontology, clusters: Clusters) -> pl
     if not ontology.needs_every_type():
         matters &= (_PROPERTY != TYPE) | _VALUE.is_in(list(superclasses))
     reasoner = Reasoner(rules, superclasses, ontology.joined_transitive, clusters)
-    return _frame(reasoner.derive(known.filter(matters).unique().rows()), known)
+    return as_frame(reasoner.derive(known.filter(matters).unique().rows()), known)
 
 
 def _required_values(
     known: pl.DataFrame, ontology: Ontology, targets: Collection[str]
 ) -> pl.DataFrame:
     """A blank node stands for the value that each member of a restriction must have."""
-    required = _frame(((of, name, f"_:some{of}") for of, name, _ in ontology.required), known)
+    required = as_frame(((of, name, f"_:some{of}") for of, name, _ in ontology.required), known)
     members = known.filter(property=HAS_SOME).select("entity", of="value")
     some = members.join(required.rename({"entity": "of"}), on="of").select(TRIPLE)
     further = _consequences(some, ontology, targets)
     is_about_blank = _ENTITY.is_in(required["value"].implode()) & (_PROPERTY != TYPE)
-    classes = _frame(((f"_:some{each}", TYPE, of) for each, _, of in ontology.required), known)
+    classes = as_frame(((f"_:some{each}", TYPE, of) for each, _, of in ontology.required), known)
     return pl.concat([some, further.filter(~is_about_blank), classes])
-
-
-def _with_sets(known: pl.DataFrame, ontology: Ontology, wanted: Collection[str]) -> pl.DataFrame:
-    """The triples whose values are sets, and what each set includes."""
-    chains = _chains(ontology, wanted)
-    names = known.filter(_PROPERTY.is_in(_NAMES))
-    subclasses = ((c, INCLUDES, d) for c, wider in ontology.superclasses.items() for d in wider)
-    wider = pl.concat(
-        [
-            known.filter(_PROPERTY.is_in(list(chains))),
-            names.filter(_ENTITY.cast(pl.String).str.starts_with("_:")),
-            _frame(subclasses, known),
-        ]
-    )
-    onward: dict[str, list[str]] = {}
-
-    parts = [known.clear()]
-    for target in wanted:
-        sources = ontology.properties.sources([target])
-        for source, is_reversed in sources:
-            if source in ontology.transitive and source not in ontology.joined_transitive:
-                steps = _as(target, known.filter(property=source), is_reversed)
-                parts.append(_paths(f"{len(parts)}", steps, steps, steps))
-        # Born in Oxford is born in England, so England too is that person's birthplace.
-        inverses = [source for source, is_reversed in sources if is_reversed]
-        if inverses and target not in chains and not wider.is_empty():
-            last = _as(target, known.filter(_PROPERTY.is_in(inverses)), True)
-            onward = onward or dict(wider.group_by("entity").agg("value").rows())
-            above = list(reachable(onward, last["entity"].unique()))
-            steps = _as(target, wider.filter(_ENTITY.is_in(above)), True)
-            parts.append(_paths(f"{len(parts)}", steps, steps, last))
-    triples = pl.concat([known.filter(_PROPERTY.is_in(list(wanted))), *parts])
-    return pl.concat([*parts, _paths("0", triples, wider, wider)]).unique()
-
-
-def _as(name: str, triples: pl.DataFrame, is_reversed: bool) -> pl.DataFrame:
-    entity, value = (_VALUE, _ENTITY) if is_reversed else (_ENTITY, _VALUE)
-    return triples.select(entity=entity, property=pl.lit(name, triples["value"].dtype), value=value)
-
-
-def _paths(tag: str, first: pl.DataFrame, steps: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
-    """The `first` triples, each with the set that any number of `steps` and one `last` lead to."""
-    is_reached = _ENTITY.is_in(pl.concat([first["value"], steps["value"]]).unique().implode())
-    steps, last = steps.filter(is_reached), last.filter(is_reached)
-    leads_on = _VALUE.is_in(pl.concat([steps["entity"], last["entity"]]).implode())
-
-    def set_of(end: pl.Expr) -> pl.Expr:
-        return pl.format(f"_:set{tag}-{{}}", end.to_physical()).cast(first["value"].dtype)
-
-    inside = _as(INCLUDES, steps, False).with_columns(entity=set_of(_ENTITY))
-    onward = pl.concat([first, inside]).filter(leads_on).with_columns(value=set_of(_VALUE))
-    return pl.concat([onward, _as(INCLUDES, last, False).with_columns(entity=set_of(_ENTITY))])

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 import polars as pl
 
+from kgneg.graph import wikibase
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import NAMESPACES, term
 from kgneg.graph.reasoner import Pattern, Rule, Triple
@@ -61,6 +62,11 @@ BUILT_IN: list[Triple] = [
     for one, other in zip(pairs.split()[::2], pairs.split()[1::2], strict=True)
 ]
 BUILT_IN.append(("<https://schema.org/sameAs>", SUBPROPERTY, SAME_AS))
+MEMBERS = terms("skos:member skos:memberList rdf:first rdf:rest rdfs:member")
+WIDER = [*terms("skos:broader skos:broaderTransitive"), *MEMBERS]
+"""Whoever has a subject of one of these as a value also has its object."""
+AUXILIARY = "_:auxiliary"
+"""The start of each class that exists only for a rule's sake."""
 X, Y = 0, 1
 
 
@@ -96,6 +102,8 @@ class Ontology:
             *((each, TYPE, SYMMETRIC) for each in self._declared("owl:SymmetricProperty")),
         ]
         self.properties = PropertyRules(pl.DataFrame(about_properties, TRIPLE, orient="row"))
+        self.widening = {*WIDER, *filter(wikibase.is_chain, (*used, *self.properties.implied))}
+        """The properties that lead from a value to further values of its holder."""
         chains = list(self._lists("owl:propertyChainAxiom"))
         self.transitive = self._declared("owl:TransitiveProperty")
         self.transitive |= {name for name, steps in chains if steps == [name, name]}
@@ -113,7 +121,7 @@ class Ontology:
         """Each property beside a class of its subjects (False) or of its values (True)."""
 
         self.facts = [(each, TYPE, of) for of, some in self._lists("owl:oneOf") for each in some]
-        self.facts += [(value, TYPE, f"_:only{value}") for _, value in self._pairs("owl:hasValue")]
+        self.facts += [(value, TYPE, AUXILIARY + value) for _, value in self._pairs("owl:hasValue")]
         self.required = set(self._required_values())
         """Each restriction whose members have some value, with its property and its class."""
 
@@ -207,7 +215,7 @@ class Ontology:
                 yield Rule(body, (X, TYPE, intersection))
         for restriction, name, value in self._restrictions(term("owl:hasValue")):
             yield Rule([(X, TYPE, restriction)], (X, name, value))  # cls-hv1
-            yield from self._spreading(f"_:only{value}", name, True, restriction)  # cls-hv2
+            yield from self._spreading(AUXILIARY + value, name, True, restriction)  # cls-hv2
         for restriction, name, of in self._restrictions(term("owl:someValuesFrom")):  # cls-svf
             yield from self._spreading(of, name, True, restriction)
         for restriction, name, of in self._restrictions(term("owl:allValuesFrom")):  # cls-avf
@@ -227,7 +235,7 @@ class Ontology:
         for source, is_reversed in self.properties.sources([name]):
             if source in self.transitive:
                 backward = is_backward != is_reversed
-                reached = f"_:reached{start}{source}{backward}"
+                reached = f"{AUXILIARY}{start}{source}{backward}"
                 yield from (step(each, source, backward, reached) for each in (start, reached))
                 yield Rule([(X, TYPE, reached)], (X, TYPE, end))
 

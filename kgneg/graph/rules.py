@@ -12,8 +12,8 @@ CLASS_LINKS = (term("rdfs:subClassOf"), term("owl:equivalentClass"), SAME_AS)
 SUBPROPERTY, INVERSE = term("rdfs:subPropertyOf"), term("owl:inverseOf")
 EQUIVALENT, SYMMETRIC = term("owl:equivalentProperty"), term("owl:SymmetricProperty")
 TYPE = term("rdf:type")
-REPRESENTED_BY, INCLUDES = term("neg:representedBy"), term("neg:includes")
-"""Among implied triples: from a term to the one that stands for it, and from a set to a part."""
+REPRESENTED_BY, INCLUDES, UNDER = map(term, ("neg:representedBy", "neg:includes", "neg:under"))
+"""Among implied triples, these carry the `twins`, `inclusions` and `broader` of `Facts`."""
 
 
 class PropertyRules:

@@ -8,6 +8,7 @@ import polars as pl
 from kgneg.graph import literals
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
+from kgneg.graph.namespaces import NAMESPACES
 from kgneg.graph.terms import Terms
 from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, are_true
 
@@ -59,9 +60,10 @@ def may_be_true(facts: Facts, entity: Ints, property_: Ints, names: pl.Series) -
 
 def _could_mean(pool: Terms, names: pl.Series) -> tuple[Ints, Ints]:
     """Each name's index beside every term that it matches, or whose value it equals."""
+    spelled_out = names.str.strip_chars("<>").str.replace("^schema:", NAMESPACES["schema"])
     given, own = (
         literals.value_keys(each).to_frame("key").with_row_index()
-        for each in (names.str.strip_chars("<>"), pool.table["name"])
+        for each in (spelled_out, pool.table["name"])
     )
     equal = given.join(own, on="key").drop("key").cast(pl.Int64).to_numpy().T
     at, terms = np.append(np.array(pool.could_mean(names)), equal, axis=1)

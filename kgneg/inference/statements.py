@@ -63,11 +63,10 @@ class Statements:
         claims = list(_claims(facts.counted, facts.stated, facts, kinds, code))
         # An asserted negation may be of a statement that nobody holds.
         asserted = facts.asserted.property[: None if "universal" in kinds else 0]
-        found = [code.keys(UNIVERSAL, asserted, NONE, NONE), *(keys for _, keys in claims)]
-        keys = arrays.distinct(np.concatenate(list(map(arrays.distinct, found))))
-        del found
+        found = [arrays.distinct(keys) for _, keys in claims]
+        keys = arrays.distinct(np.concatenate([code.keys(UNIVERSAL, asserted, NONE, NONE), *found]))
         held = _held(claims, keys, len(facts.nodes))
-        known = _Known.of(facts, _beyond_held(facts, kinds), keys, code)
+        known = _Known.of(facts, facts.entities, _beyond_held(facts, kinds), keys, code)
         return cls(*code.parts(keys), held, known, code, keys)
 
 
@@ -75,12 +74,11 @@ def are_true(facts: Facts, kind: Ints, condition: Ints, asked: Triples) -> Bools
     """Whether the facts state or imply each statement, even one that was never a candidate."""
     code = _Code(len(facts.properties), len(facts.nodes))
     keys, statements = arrays.number(code.keys(kind, asked.property, condition, asked.value))
-    is_asked = np.isin(facts.representative, facts.representative[asked.entity])
-    is_asked_for = np.isin(np.arange(code.properties), asked.property)
+    is_asked = np.bincount(asked.property + 1, minlength=code.properties + 1)[1:] > 0
     true = NO_TRIPLES
     for triples in (facts.stated, facts.implied, facts.inherited):
-        true += triples[is_asked[triples.entity] & is_asked_for[triples.property]]
-    return _Known.of(facts, true, keys, code).hold(asked.entity, statements)
+        true += triples[is_asked[triples.property]]
+    return _Known.of(facts, asked.entity, true, keys, code).hold(asked.entity, statements)
 
 
 @dataclass(frozen=True)
@@ -114,44 +112,48 @@ class _Known:
     _representative: Ints
     _meaning: Ints
     _true: Ranges
-    """Of `representative * len(meaning) + meaning`."""
-    _parts: tuple[Ints, Ints, Ints]
+    """Of `representative * (len(meaning) + 1) + meaning`."""
+    _statements: tuple[Ints, Ints, Ints]
+    """The property, condition and value of each."""
     _measures: Measures | None
 
     @classmethod
-    def of(cls, facts: Facts, true: Triples, keys: Ints, code: _Code) -> "_Known":
-        """`true` has the triples to start from. Their values are nodes or sets."""
+    def of(cls, facts: Facts, entities: Ints, true: Triples, keys: Ints, code: _Code) -> "_Known":
+        """What the `true` triples, whose values are nodes or sets, say of these entities."""
         kind, property_, condition, value = code.parts(keys)
         kinds = [KINDS[each] for each in arrays.distinct(kind)]
         hierarchy, representative = facts.hierarchy, facts.representative
         place = np.where(value == NONE, NONE, hierarchy.place[value])
         meanings, meaning = arrays.number(code.keys(kind, property_, condition, place))
+        matters = np.isin(representative, representative[entities], kind="table")
+        true, width = _with_periods(true[matters[true.entity]], facts), len(keys) + 1
 
-        found = [Ranges(keys[:0], keys[:0])]
-        for entity, any_value, values in _true_claims(true, facts, kinds, code):
-            # Many entities share a statement, so its ranges are looked up once.
-            pairs, pair = arrays.number(any_value // (code.nodes + 1) * len(hierarchy) + values)
-            path, values = np.divmod(pairs, len(hierarchy))
-            owner, *places = hierarchy.ranges(values)
-            first = path[owner] * (code.nodes + 1)
-            is_universal = code.parts(first)[0] == UNIVERSAL
-            starts = np.searchsorted(meanings, first + np.where(is_universal, 0, places[0] + 1))
-            stops = np.searchsorted(meanings, first + np.where(is_universal, 1, places[1] + 1))
-            kept = np.flatnonzero(starts < stops)
-            at, index = Sets.of(owner[kept], kept, len(pairs), len(owner)).expand(pair)
-            row = representative[entity[at]] * len(keys)
-            found.append(Ranges.of(row + starts[index], row + stops[index]))
-        ranges = Ranges.of(*np.hstack([(each.starts, each.stops) for each in found]))
-        parts = (property_, condition, value)
-        return cls(representative, meaning, ranges, parts, _measures(facts, kinds, code))
+        # Many entities share a property and a value, so what that means is worked out once.
+        pairs, pair = arrays.number(true.property * len(hierarchy) + true.value)
+        steps, parts = Triples(np.arange(len(pairs)), *np.divmod(pairs, len(hierarchy))), []
+        for owner, *ends in _key_ranges(steps, facts, kinds, code):
+            starts, stops = (owner * width + np.searchsorted(meanings, each) for each in ends)
+            parts.append(Ranges.of(starts[starts < stops], stops[starts < stops]))
+        of_pairs = Ranges.union(parts)
+        first = np.searchsorted(of_pairs.starts, np.arange(len(pairs) + 1) * width)
+
+        sizes, parts = np.diff(first)[pair], []
+        for batch in arrays.batches(sizes, _AT_ONCE):
+            at, index = arrays.spans(first[pair[batch]], sizes[batch])
+            shift = (representative[true.entity[batch]] - pair[batch])[at] * width
+            parts.append(Ranges.of(of_pairs.starts[index] + shift, of_pairs.stops[index] + shift))
+        measures = _measures(facts, matters, kinds, code)
+        statements = (property_, condition, value)
+        return cls(representative, meaning, Ranges.union(parts), statements, measures)
 
     def hold(self, entities: Ints, statements: Ints) -> Bools:
         if not len(self._true.starts) and not self._measures:
             return np.zeros(len(entities), dtype=bool)
         entities = self._representative[entities]
-        hold = self._true.contains(entities * len(self._meaning) + self._meaning[statements])
+        hold = self._true.contains(entities * (len(self._meaning) + 1) + self._meaning[statements])
         if self._measures:
-            hold |= self._measures.may_hold(entities, *(part[statements] for part in self._parts))
+            parts = (part[statements] for part in self._statements)
+            hold |= self._measures.may_hold(entities, *parts)
         return hold
 
 
@@ -194,47 +196,50 @@ def _held(claims: list[tuple[Ints, Ints]], keys: Ints, nodes: int) -> Sets:
 def _beyond_held(facts: Facts, kinds: Collection[Kind]) -> Triples:
     """The true triples, less the stated ones that mean only the statement that they support."""
     stated, place = facts.stated, facts.hierarchy.place
-    has_equal = np.bincount(place)[place] > 1
-    further = facts.implied + facts.inherited
-    if facts.counted is not stated or "conditional" in kinds:
-        return stated + further
-    if has_equal.any():
-        further += stated[has_equal[stated.entity] | has_equal[stated.value]]
+    has_equal = means_more = np.bincount(place)[place] > 1
     if facts.value_keys is not None:
-        is_dated = facts.nodes.table["name"].str.contains(literals.DATED).to_numpy()
-        further += stated[is_dated[stated.value]]
-    return further
+        means_more = has_equal | facts.value_keys.str.contains(literals.DATED).to_numpy()
+    further = facts.implied + facts.inherited
+    if means_more.any():
+        further += stated[has_equal[stated.entity] | means_more[stated.value]]
+    needs_all = facts.counted is not stated or ("conditional" in kinds and len(further))
+    return stated + further if needs_all else further
 
 
-def _true_claims(
-    true: Triples, facts: Facts, kinds: Collection[Kind], code: _Code
+def _key_ranges(
+    steps: Triples, facts: Facts, kinds: Collection[Kind], code: _Code
 ) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """In parts: an entity, the key of a statement but for its value, and a value or set for it."""
-    for own in _in_parts(_with_periods(true, facts)):
-        if "grounded" in kinds:
-            yield own.entity, code.keys(GROUNDED, own.property, NONE, NONE), own.value
-        if "universal" in kinds:
-            yield own.entity, code.keys(UNIVERSAL, own.property, NONE, NONE), 0 * own.value
-    if "conditional" in kinds:
+    """In parts: an entity, and a range of keys that its step makes true. A value is its place."""
+
+    def of_values(entity: Ints, no_value: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:
+        at, starts, stops = facts.hierarchy.ranges(values)
+        return entity[at], no_value[at] + 1 + starts, no_value[at] + 1 + stops
+
+    if "grounded" in kinds:
+        yield of_values(steps.entity, code.keys(GROUNDED, steps.property, NONE, NONE), steps.value)
+    if "universal" in kinds:
+        keys = code.keys(UNIVERSAL, steps.property, NONE, NONE)
+        yield steps.entity, keys, keys + 1
+    if "conditional" in kinds and len(steps):
         second = _with_periods(facts.stated + facts.implied + facts.inherited, facts)
         subject = facts.hierarchy.place[second.entity]
         by_subject = arrays.order(subject)
         described = np.append(described_as(facts), np.arange(code.nodes, len(facts.hierarchy)))
-        middle = np.append(true.value, described[true.value][described[true.value] != true.value])
-        true += true[described[true.value] != true.value]
-        owner, *places = facts.hierarchy.ranges(middle)
+        aliases = replace(steps, value=described[steps.value])
+        steps += aliases[aliases.value != steps.value]
+        owner, *places = facts.hierarchy.ranges(steps.value)
         starts, stops = (np.searchsorted(subject[by_subject], each) for each in places)
         _require_few_paths(int((stops - starts).sum()))
         for batch in arrays.batches(stops - starts, _AT_ONCE):
             at, index = arrays.spans(starts[batch], stops[batch] - starts[batch])
-            first, then = true[owner[batch][at]], second[by_subject[index]]
+            first, then = steps[owner[batch][at]], second[by_subject[index]]
             keys = code.keys(CONDITIONAL, first.property, then.property, NONE)
-            yield first.entity, keys, then.value
+            yield of_values(first.entity, keys, then.value)
 
 
 def _with_periods(triples: Triples, facts: Facts) -> Triples:
     """Whoever was born on a day was born in its month and in its year."""
-    if facts.value_keys is None:
+    if facts.value_keys is None or not len(triples):
         return triples
     date, period = literals.periods(facts.nodes.table["name"], facts.value_keys).to_numpy().T
     at, periods = Sets.of(date, period, len(facts.hierarchy), len(facts.nodes)).expand(
@@ -243,16 +248,16 @@ def _with_periods(triples: Triples, facts: Facts) -> Triples:
     return triples + replace(triples[at], value=periods)
 
 
-def _measures(facts: Facts, kinds: Collection[Kind], code: _Code) -> Measures | None:
+def _measures(
+    facts: Facts, matters: Bools, kinds: Collection[Kind], code: _Code
+) -> Measures | None:
     if not Measures.may_be_in(facts):
         return None
     true = facts.stated + facts.implied
     last = true[facts.nodes.is_literal[true.value]]
-    everyone = replace(facts, entities=np.arange(len(facts.nodes)))
     first = true if "conditional" in kinds else last
-    none = (last.entity[:0],) * 2
-    claims = zip(none, *_claims(first, last, everyone, kinds, code), strict=True)
-    entities, keys = map(np.concatenate, claims)
+    claims = _claims(first, last, replace(facts, entities=np.flatnonzero(matters)), kinds, code)
+    entities, keys = np.hstack([np.zeros((2, 0), dtype=np.int64), *claims])
     return Measures.of(facts, facts.representative[entities], *code.parts(keys)[1:])
 
 

@@ -13,9 +13,8 @@ from typing import Protocol
 import polars as pl
 
 from kgneg.graph import rules, wikibase
-from kgneg.graph.implication import _WIDER as WIDER
 from kgneg.graph.namespaces import term
-from kgneg.graph.ontology import AXIOMS, CHARACTERISTICS, Ontology
+from kgneg.graph.ontology import AXIOMS, CHARACTERISTICS, WIDER, Ontology
 from kgneg.graph.rules import CLASS_LINKS, MAY_MEAN, SAME_AS
 from kgneg.sources.wikibase import statements
 
