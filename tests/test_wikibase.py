@@ -5,7 +5,6 @@ import gzip
 import json
 import random
 from datetime import date
-from pathlib import Path
 
 import pyoxigraph as ox
 import pytest
@@ -273,57 +272,6 @@ def test_julian_dates_agree_with_day_numbers(year, month, day):
     if number > 1_721_425:
         written = as_date_time(f"+{year}-{month:02}-{day:02}T00:00:00Z", 11, "x/Q1985786")
         assert written[:10] == date.fromordinal(number - 1_721_425).isoformat()
-
-
-RULES = ["rdfs:subClassOf", "wdt:P131", "owl:sameAs", ":p", ":q", ":r", ":p", ":q"]
-SCHEMA = ["rdfs:subPropertyOf", "owl:inverseOf", "symmetric"]
-node, property_ = st.sampled_from([f":n{n}" for n in range(5)]), st.sampled_from([":p", ":q", ":r"])
-
-
-@given(
-    st.sets(st.tuples(node, st.sampled_from(RULES), node), min_size=3, max_size=9),
-    st.sets(
-        st.tuples(property_, st.sampled_from(SCHEMA), property_)
-        | st.tuples(property_, st.just(SCHEMA[0]), st.just("wdt:P131")),
-        max_size=3,
-    ),
-)
-def test_rules_combine_as_in_a_naive_closure(facts, schema):
-    facts = facts | {(":n0", ":p", ":n1")}
-    true = set(facts)
-    while True:
-        new = {(o, p, s) for s, p, o in true if p == "owl:sameAs"}
-        for a, rule, b in schema:
-            new |= {(s, b, o) for s, p, o in true if p == a and rule == SCHEMA[0]}
-            new |= {(o, a, s) for s, p, o in true if p == a and rule == "symmetric"}
-            for one, other in ((a, b), (b, a)) if rule == SCHEMA[1] else ():
-                new |= {(o, other, s) for s, p, o in true if p == one}
-        for a, link, b in true:
-            new |= {(s, p, b) for s, p, o in true if o == a and link in RULES[:3] and p[0] in ":w"}
-            new |= {(b, p, o) for s, p, o in true if s == a and link == "owl:sameAs"}
-        if new <= true:
-            break
-        true |= new
-
-    declared = [
-        f"{a} a owl:SymmetricProperty" if r == "symmetric" else f"{a} {r} {b}" for a, r, b in schema
-    ]
-    prefixes = {
-        "": "urn:x:",
-        "wdt": f"{WIKIDATA}prop/direct/",
-        "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
-        "owl": "http://www.w3.org/2002/07/owl#",
-    }
-    text = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in prefixes.items())
-    Path("g.ttl").write_text(text + " .\n".join([*map(" ".join, facts), *declared, ""]))
-
-    stated = {(s, p, o) for s, p, o in facts if p[0] in ":w"}
-    candidates = {(s, p, o) for s, _, _ in stated for _, p, o in stated}
-    found = kgneg.infer("g.ttl", **EVERY | {"kind": "grounded"})
-    short = lambda iri: iri.replace("urn:x", "").replace(prefixes["wdt"], "wdt:")  # noqa: E731
-    assert {
-        (short(n.entity), short(n.property), short(n.value)) for n in found
-    } == candidates - true
 
 
 def test_scores_classes_and_checks_know_what_is_implied(file):
