@@ -6,11 +6,10 @@ from functools import cached_property
 import polars as pl
 
 from kgneg.graph import ontology, rules, wikibase
-from kgneg.graph.implication import _WIDER as WIDER
 from kgneg.graph.iris import is_iri
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.namespaces import term
-from kgneg.graph.ontology import AXIOMS, BUILT_IN, CHARACTERISTICS
+from kgneg.graph.ontology import AXIOMS, BUILT_IN, CHARACTERISTICS, WIDER
 from kgneg.sources.endpoint.answers import Endpoint
 from kgneg.sources.wikibase import statements
 from kgneg.sources.wikibase.buffer import NO_TRIPLES
