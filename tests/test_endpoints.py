@@ -77,9 +77,7 @@ def test_precision_and_units_come_from_an_endpoint(virtuoso):
 
 
 @pytest.mark.parametrize("row_limit", [10_000, 1_000])
-def test_virtuoso_with_codex_gives_what_the_file_does(
-    virtuoso, public_data, row_limit, quick_confidence
-):
+def test_virtuoso_with_codex_gives_what_the_file_does(virtuoso, public_data, row_limit):
     url, file = virtuoso(codex(public_data / "codex-s"), row_limit)
     hawking = {"entities": "Q17714", "peer_by": "P106"}
     countries = {"select": "SELECT ?country { ?country wdt:P30 wd:Q46 }"}
@@ -87,14 +85,6 @@ def test_virtuoso_with_codex_gives_what_the_file_does(
         assert counts(kgneg.infer(url, **options, **ALL)) == counts(
             kgneg.infer(file, **options, **ALL)
         )
-
-
-@pytest.fixture
-def quick_confidence(monkeypatch):
-    """At confidence 0 the counts do not depend on the model, so it need not be trained for long."""
-    from kgneg.inference.confidence import model
-
-    monkeypatch.setattr(model.Traits, "are_related", lambda _: False)
 
 
 def test_kgneg_serve_gives_what_the_file_does(file):

@@ -21,7 +21,7 @@ from kgneg.text.layout import aligned
 
 
 @dataclass(frozen=True)
-class Evaluation(evaluation.Measures):
+class Evaluation(evaluation.Metrics):
     min_confidence: float
     notes: list[str] = field(repr=False)
     inputs: list[Path] = field(repr=False)

@@ -38,13 +38,13 @@ class Bin:
 
 
 @dataclass(frozen=True)
-class Measures:
+class Metrics:
     entities: int
     hidden_facts: int
     methods: list[Outcome]
     """The original method, partial completeness, and kgneg."""
     auc: float | None
-    """The chance that a true negation has more confidence than a false one."""
+    """The probability that a true negation has more confidence than a false one."""
     calibration_error: float
     calibration: list[Bin]
     """These three are over the original method's negations."""
@@ -66,7 +66,7 @@ def hide(
 
 def measure(
     engine: Engine, hidden: Triples, entities: Ints, k: int, min_confidence: float
-) -> Measures:
+) -> Metrics:
     truth = Statements.of(
         replace(engine.facts, implied=engine.facts.implied + hidden), engine.kinds
     )
@@ -95,7 +95,7 @@ def measure(
     error = sum(each.negations * abs(each.confidence - each.correct) for each in bins) / len(
         correct
     )
-    return Measures(
+    return Metrics(
         len(entities), len(hidden), methods, auc(original.confidence, correct), error, bins
     )
 

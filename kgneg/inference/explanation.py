@@ -1,5 +1,6 @@
 """Negations in words: what is denied, against whom, and why it is trusted as much as it is."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -7,12 +8,14 @@ import polars as pl
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints
+from kgneg.graph.facts import Triples
+from kgneg.inference.confidence.learned import LearnedGapModel
 from kgneg.inference.engine import Engine
 from kgneg.inference.peers.peering import Candidates
 from kgneg.inference.statements import CONDITIONAL, GROUNDED, described_as
 
 _EXAMPLES = 3
-_TELLING_ECHO = 0.2
+_TELLING_RATE = 0.2
 
 
 def claim() -> pl.Expr:
@@ -57,6 +60,10 @@ class Explainer:
         return self._profiles.held.transposed()
 
     @cached_property
+    def _completeness(self) -> pl.DataFrame:
+        return self._engine.model.completeness()["completeness", "evidence"]
+
+    @cached_property
     def _described_as(self) -> Ints:
         return np.append(described_as(self._engine.facts), -1)
 
@@ -73,12 +80,17 @@ class Explainer:
         statements = self._engine.statements
         property_, value = int(statements.property[statement]), int(statements.value[statement])
         _, own = self._profiles.values(np.array([entity]), np.array([property_]))
-        reasons = [self._cell(entity, property_, own)]
-        if statements.kind[statement] == GROUNDED:
-            reasons += self._signs(entity, property_, value)
-        elif statements.kind[statement] == CONDITIONAL:
+        reasons, model = [self._cell(entity, property_, own)], self._engine.model
+        if statements.kind[statement] == CONDITIONAL:
             reasons += self._undescribed(own, int(statements.condition[statement]))
-        return reasons
+        if isinstance(model, LearnedGapModel) and model.declared[property_] != 1:
+            if statements.kind[statement] == GROUNDED:
+                asked = Triples(*np.array([[entity], [property_], [value]]))
+                reasons += [*self._meaning(model, asked), *self._associations(model, asked)]
+            reasons += self._cut_off(model, property_, len(own))
+        share, evidence = self._completeness.row(property_)
+        name = self._properties[property_]
+        return [*reasons, f"The source is taken to be {share:.0%} complete for {name}. {evidence}"]
 
     def _cell(self, entity: int, property_: int, own: Ints) -> str:
         profiles, name = self._profiles, self._properties[property_]
@@ -91,26 +103,44 @@ class Explainer:
         (gap,) = self._engine.model.cell_gaps(np.array([entity]), np.array([property_]))
         return (
             f"Under {name} it has nothing. {filled:,} of {len(profiles.entities):,} entities have "
-            f"a value, and the chance that this is only a gap is {gap:.0%}."
+            f"a value, and the probability that this is only a gap is {gap:.0%}."
         )
 
-    def _signs(self, entity: int, property_: int, value: int) -> list[str]:
-        evidence, profiles, signs = self._engine.model.evidence, self._profiles, []
-        (statement,) = profiles.statement(np.array([property_]), np.array([value]))
-        for hint in evidence.company.hints(entity, statement) if evidence.company else ():
+    def _meaning(self, model: LearnedGapModel, asked: Triples) -> Iterator[str]:
+        name = self._nodes[int(asked.value[0])]
+        if model.meaning.mentioned.contains(asked.entity, asked.value)[0]:
+            yield f"Its description mentions {name}."
+        for related in model.meaning.related:
+            broader, elsewhere, narrower, _ = related(asked)
+            if broader[0] or elsewhere[0] or narrower[0]:
+                _, own, shared = related.matches(asked)
+                closest = own[np.argsort(-shared)[:1]]
+                (statement,) = self._profiles.statement(closest.property, closest.value)
+                yield f"It has {self._named(statement)}, which is related to {name}."
+                break
+
+    def _associations(self, model: LearnedGapModel, asked: Triples) -> Iterator[str]:
+        profiles, cooccurrence = self._profiles, model.features.cooccurrence
+        (entity,), (statement,) = asked.entity, profiles.statement(asked.property, asked.value)
+        for hint in cooccurrence.strongest_inputs(entity, statement) if cooccurrence else ():
             alike = self._holders[hint][self._holders[hint] != entity]
             hold = profiles.held.contains(alike, np.full(len(alike), statement)).sum()
-            signs.append(
+            yield (
                 f"{hold:,} of the {len(alike):,} others with {self._named(hint)} "
                 f"{'has' if hold == 1 else 'have'} {self._named(statement)}."
             )
-        (echo,) = evidence.echoes.strongest(*np.array([[entity], [property_], [value]]))
-        if echo >= _TELLING_ECHO:
-            signs.append(
-                f"It is linked with {self._nodes[value]} in another way, "
-                f"which comes with {self._properties[property_]} {echo:.0%} of the time."
+        (rate,) = model.features.parallel_links.strongest(asked)
+        if rate >= _TELLING_RATE:
+            yield (
+                f"It is linked with {self._nodes[int(asked.value[0])]} in another way, which "
+                f"comes with {self._properties[int(asked.property[0])]} {rate:.0%} of the time."
             )
-        return signs
+
+    def _cut_off(self, model: LearnedGapModel, property_: int, size: int) -> Iterator[str]:
+        if size and size == model.estimate.limit[property_]:
+            yield f"The column stops at {size} values, so this cell may be cut off."
+        if size and model.is_best_rank_only[property_]:
+            yield "The source shows only the best-ranked values, and may hide this one."
 
     def _undescribed(self, own: Ints, condition: int) -> list[str]:
         described = self._profiles.have_value(self._described_as[own], np.full(len(own), condition))

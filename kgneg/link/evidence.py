@@ -66,7 +66,7 @@ class LinkModelEvidence:
     def states(self, triples: Triples) -> Bools:
         return Triples(*self._encode(triples)).among(Triples(*self._known.triples.T))
 
-    def log_chances(self, triples: Triples) -> Floats:
+    def log_probabilities(self, triples: Triples) -> Floats:
         (head, relation, tail), graph = self._encode(triples), self._scorer.graph
         keys = np.append(relation, relation + graph.relations) * graph.nodes + np.append(head, tail)
         keys, query = arrays.number(keys)

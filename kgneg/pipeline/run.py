@@ -25,7 +25,7 @@ from kgneg.graph.provenance import Run
 from kgneg.graph.queries import Query
 from kgneg.inference.confidence.model import Coverage
 from kgneg.inference.engine import Engine
-from kgneg.options import DEFAULT_COMPLETENESS, File, ReadOptions, listed
+from kgneg.options import File, ReadOptions, listed
 from kgneg.parallel import Executor, Threads
 from kgneg.pipeline import grouping, lookup, querying
 from kgneg.pipeline.results import Inferred
@@ -197,9 +197,11 @@ def _require_facts(facts: Facts) -> None:
 
 def _coverage(settings: Settings, reading: Reading, facts: Facts) -> tuple[Coverage, list[str]]:
     sampled = atomic.completeness(facts)
-    completeness = settings.confidence.completeness or sampled or DEFAULT_COMPLETENESS
+    completeness = settings.confidence.completeness or sampled
+    if not sampled:
+        return Coverage(completeness), []
     note = f"Each list is taken to hold {completeness:.0%} of its true tails (--completeness)."
-    return Coverage(completeness, not reading.has_everyone, bool(sampled)), [note] * bool(sampled)
+    return Coverage(completeness, has_sampled_cells=True), [note]
 
 
 def _method(

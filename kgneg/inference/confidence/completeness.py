@@ -1,32 +1,107 @@
-"""Lets a property show that it is more complete than assumed.
+"""Estimates how much of each property the source records.
 
-If a tenth of a property's facts were missing, even the surest statement would be absent a tenth
-of the time. Where the surest ones are nearly always there, less than that can be missing.
+1. A property's fill rate is how often it is filled among entities like those that have it.
+2. A property is an attribute, such as a birthplace, if its values exclude each other. Every such
+   entity has one, so the fill rate is its completeness.
+3. The attributes' completeness is that of the source. The other properties start from it, and go
+   down if they are seldom filled and up if they nearly always are.
+4. A symmetric property shows its own completeness: the share of links that have their reverse.
+5. A column that stops at some number of values is cut off, and lacks the rest.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
+from kgneg.inference.confidence.logistic import logit, sigmoid, totals
+from kgneg.inference.confidence.neighbourhood import ParallelLinks
+from kgneg.inference.confidence.profiles import Profiles
+
+_WITHOUT_ATTRIBUTES, _MOST_ASSUMED = 0.7, 0.97
+"""The source's completeness where nothing shows it, and the most that attributes can show."""
+_USUAL_FILL_RATE, _FILL_RATE_WEIGHT = 0.85, 0.35
+_FEWEST_LINKS, _FEWEST_FULL_CELLS, _SMALLEST_LIMIT = 10, 5, 3
 
 
-def shown_odds(
-    properties: Ints, log_odds: Floats, held: Bools, draws: Floats, count: int
-) -> Floats:
-    """For each property, odds of being recorded that its surest examples safely support."""
-    surest = np.lexsort((-log_odds, properties))
-    properties, held = properties[surest], held[surest]
-    log_odds, draws = log_odds[surest], draws[surest]
-    first = np.arange(len(properties)) - arrays.places(properties)
+@dataclass(frozen=True)
+class Completeness:
+    """Each field but the first has an element for each property."""
 
-    def so_far(amounts: Floats) -> Floats:
-        totals = np.cumsum(amounts)
-        return np.asarray(totals - (totals - amounts)[first])
+    of_source: float
+    fill_rate: Floats
+    exclusivity: Floats
+    """1 for an attribute, and 0 where the values occur together as if independent."""
+    reversed_share: Floats
+    """For a symmetric property, the share of links that have their reverse. Otherwise 0."""
+    limit: Ints
+    """How many values a cut-off column stops at. Otherwise 0."""
+    of_values: Floats
+    """The share of values that are recorded, where the cell is filled."""
 
-    # An absent statement can be drawn many times, and is still one piece of evidence.
-    repeats = np.maximum(draws, 1)
-    chances, misses = so_far(held * draws / repeats), so_far(~held / repeats)
-    observed = chances / (misses + 3 * np.sqrt(misses + 1) + 3)  # a generous upper bound
-    odds = np.zeros(count)
-    np.maximum.at(odds, properties, np.minimum(observed, np.exp(np.minimum(log_odds, 20))))
-    return odds
+    @classmethod
+    def estimate(
+        cls, profiles: Profiles, properties: Ints, predicted: Floats, links: ParallelLinks
+    ) -> "Completeness":
+        """From a sample of filled cells, and the probability predicted that each is filled."""
+        count, overall = profiles.properties, (profiles.filled + 0.5) / (len(profiles.entities) + 1)
+        fill_rate = totals(properties, predicted, count) + overall
+        fill_rate /= np.bincount(properties, minlength=count) + 1
+        exclusivity = _exclusivity(profiles, fill_rate)
+        weights = exclusivity * profiles.filled
+        shown = (weights @ fill_rate + _WITHOUT_ATTRIBUTES) / (weights.sum() + 1)
+        of_source = float(np.clip(shown, 1 - _MOST_ASSUMED, _MOST_ASSUMED))
+
+        unusual = logit(np.clip(fill_rate, 0.1, 0.99)) - np.log(_USUAL_FILL_RATE / 0.15)
+        of_values = sigmoid(logit(np.array(of_source)) + _FILL_RATE_WEIGHT * unusual)
+        is_symmetric = (2 * links.reversed > links.links) & (links.links >= _FEWEST_LINKS)
+        reversed_share = is_symmetric * links.reversed / (links.links + 1)
+        # Editors add both directions at once, so a link is no proof where most cells are empty.
+        shown_by_links = np.minimum(reversed_share, np.maximum(of_values, fill_rate))
+        of_values = np.where(is_symmetric, shown_by_links, of_values)
+        return cls(of_source, fill_rate, exclusivity, reversed_share, _limits(profiles), of_values)
+
+    def described(self, profiles: Profiles) -> tuple[Floats, list[str]]:
+        """Each property's completeness, with empty and cut-off cells, and a sentence on why."""
+        shares, sentences = [], []
+        for at, (rate, share) in enumerate(zip(self.fill_rate, self.of_values, strict=True)):
+            filled = f"{rate:.0%} of the entities like those with a value have one"
+            if self.limit[at]:
+                sizes = profiles.cell_sizes[profiles.cells.items == at]
+                full = np.mean(sizes == self.limit[at])
+                share *= 1 - full / 2
+                why = (
+                    f"No cell has more than {self.limit[at]} values, and {full:.0%} have that many"
+                )
+            elif self.reversed_share[at]:
+                why = f"{self.reversed_share[at]:.0%} of its links have their reverse, and {filled}"
+            elif self.exclusivity[at] > 0.5:
+                share, why = rate, f"It takes one value, and {filled}"
+            else:
+                why = f"{filled}, and single-valued properties are {self.of_source:.0%} complete"
+            shares.append(share)
+            sentences.append(why + ".")
+        return np.array(shares), sentences
+
+
+def _exclusivity(profiles: Profiles, fill_rate: Floats) -> Floats:
+    """Compares the pairs of values in a cell with the number that independence would give."""
+    count, sizes = profiles.properties, profiles.cell_sizes
+    pairs = np.bincount(profiles.cells.items, sizes * (sizes - 1), count)
+    same = np.bincount(profiles.property, profiles.holders**2.0, count)
+    expected = (profiles.uses**2.0 - same) * fill_rate / np.maximum(profiles.filled, 1)
+    return np.asarray(np.clip(2 - 3.5 * (pairs + 1) / (expected + 1), 0, 1))
+
+
+def _limits(profiles: Profiles) -> Ints:
+    """Cell sizes tail off. Where they pile up at the largest, the column was cut there."""
+    count, property_, sizes = profiles.properties, profiles.cells.items, profiles.cell_sizes
+    largest = np.zeros(count, dtype=np.int64)
+    np.maximum.at(largest, property_, sizes)
+    full, below = (arrays.sums(property_, sizes == largest[property_] - n, count) for n in (0, 1))
+    piles_up: Bools = (
+        (full >= _FEWEST_FULL_CELLS) & (2 * full >= below) & (10 * full >= profiles.filled)
+    )
+    could_be_more = np.bincount(profiles.property, minlength=count) > 2 * largest
+    return np.asarray(largest * (piles_up & could_be_more & (largest >= _SMALLEST_LIMIT)))

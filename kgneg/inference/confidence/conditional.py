@@ -1,4 +1,4 @@
-"""The chance that "no value of p has v for q" is wrong.
+"""The probability that "no value of p has v for q" is wrong.
 
 It is wrong if the entity has an unrecorded value that meets the condition, or if one of its
 recorded values meets it without the data saying so.
@@ -7,31 +7,18 @@ recorded values meets it without the data saying so.
 import numpy as np
 
 from kgneg.graph import arrays
-from kgneg.graph.arrays import Floats, Ints
+from kgneg.graph.arrays import Ints
 from kgneg.graph.facts import Facts, Triples
-from kgneg.inference.confidence.model import GapModel, Gaps
+from kgneg.inference.confidence.model import GapModel, GapProbabilities
 from kgneg.inference.statements import CONDITIONAL, Statements, described_as, paths
 
 _WITNESSES_ASKED = 3
 
 
-class Remembered:
-    """Conditions share witnesses and entities share values, so most questions come again."""
-
-    def __init__(self, model: GapModel) -> None:
-        self._model, self._answers = model, dict[tuple[int, int, int], float]()
-
-    def gaps(self, entities: Ints, properties: Ints, values: Ints) -> Floats:
-        asked = list(zip(entities.tolist(), properties.tolist(), values.tolist(), strict=True))
-        if new := [each for each in dict.fromkeys(asked) if each not in self._answers]:
-            found = self._model.gaps(*np.array(new).T).statement
-            self._answers.update(zip(new, found.tolist(), strict=True))
-        return np.array([self._answers[each] for each in asked])
-
-
 class ConditionalGaps:
     def __init__(self, model: GapModel, facts: Facts, statements: Statements) -> None:
         self._model, self._statements, self._described_as = model, statements, described_as(facts)
+        self._may_lack = model.declared != 1
         profiles, width = model.profiles, len(facts.properties)
 
         # A witness is a statement (p, o) whose o meets the condition.
@@ -61,24 +48,25 @@ class ConditionalGaps:
         own_route = arrays.find(routes, statements.property * width + statements.condition)
         self._share = weight / (with_any[own_route] + 1)
 
-    def gaps(self, entities: Ints, numbers: Ints, remembered: Remembered) -> Gaps:
+    def gaps(self, entities: Ints, numbers: Ints) -> GapProbabilities:
         model, profiles, statements = self._model, self._model.profiles, self._statements
         properties = statements.property[numbers]
-        cell = model.cell_gaps(entities, properties)
-
         at, witness = self._witnesses.expand(numbers)
-        chances = remembered.gaps(entities[at], properties[at], profiles.value[witness])
-        expected = np.bincount(at, chances, len(entities)) * self._unasked[numbers]
-        unrecorded_value = np.minimum(expected, np.where(cell > 0, cell, 0.99))
+        witnesses = arrays.Sets.of(at, profiles.value[witness], len(entities), profiles.nodes)
+        unrecorded_value = model.gaps_of_any(
+            entities, properties, witnesses, self._unasked[numbers]
+        )
 
         at, value = profiles.values(entities, properties)
-        doubt = self._share[numbers[at]]
         condition = statements.condition[numbers[at]]
+        doubt = self._share[numbers[at]] * self._may_lack[condition]
         value = np.append(self._described_as, -1)[value]
         known = profiles.have_value(value, condition)
-        asked = value[known], condition[known], statements.value[numbers[at]][known]
-        doubt[known] = remembered.gaps(*asked)
-        values_fail: Floats = np.exp(
-            np.bincount(at, np.log1p(-np.minimum(doubt, 0.999)), len(entities))
-        )
-        return Gaps(1 - (1 - unrecorded_value) * values_fail, cell)
+        # Entities share values, so most of these questions come again.
+        keys, again = arrays.number(value[known] * len(statements) + numbers[at[known]])
+        node, number = np.divmod(keys, len(statements))
+        asked = node, statements.condition[number], statements.value[number]
+        doubt[known] = model.gaps(*asked).statement[again]
+        values_fail = np.exp(np.bincount(at, np.log1p(-np.minimum(doubt, 0.999)), len(entities)))
+        gaps = 1 - (1 - unrecorded_value) * values_fail
+        return GapProbabilities(gaps, model.cell_gaps(entities, properties))

@@ -1,120 +1,79 @@
-"""Training examples that need no labels: hidden facts, beside statements that are absent."""
+"""Training examples that need no labels: recorded facts, beside absent statements."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
-from kgneg.inference.confidence.evidence import ANOTHER, ANY, WHICH, Questions
+from kgneg.graph.facts import Triples
 from kgneg.inference.confidence.profiles import Profiles
+from kgneg.inference.confidence.sampling import Sample, uniform
 
-WHOLE_CELLS = 0.5
-"""How often a cell of several values goes missing as a whole, compared with a single fact."""
-_SCARCE = range(5_000, 50_000)
-"""With this many facts, more absent statements are drawn for each."""
+_DRAWS, _MOST_CELLS_DRAWN = (2, 12), 100_000
+_MOST_EXAMPLES = 60_000
 
 
 @dataclass(frozen=True)
-class _Cells:
-    entity: Ints
-    property: Ints
-    size: Ints
-
-    def __getitem__(self, chosen: Ints | Bools) -> "_Cells":
-        return _Cells(self.entity[chosen], self.property[chosen], self.size[chosen])
-
-
 class Examples:
-    questions: Questions
+    triples: Triples
+    """A value of -1 stands for any value."""
+    recorded: Bools
     draws: Floats
-    """How often each would be drawn if it were absent. The odds must allow for that."""
+    """How often each would be drawn if it were absent. The fitted odds must allow for that."""
 
-    def __init__(self, profiles: Profiles, most_facts: float) -> None:
-        self._profiles, self._rng = profiles, np.random.default_rng(0)
-        self._per_fact = 5 if int(profiles.uses.sum()) in _SCARCE else 2
-        self._parts: list[list[np.ndarray]] = []
-        sizes = profiles.held.sizes[profiles.shuffled]
-        entities = profiles.shuffled[np.cumsum(sizes) - sizes < most_facts]
-        at, cell = arrays.spans(profiles.cells.starts[entities], profiles.cells.sizes[entities])
-        cells = _Cells(entities[at], profiles.cells.items[cell], profiles.cell_sizes[cell])
-        lost = cells[(cells.size == 1) | (self._rng.random(len(at)) < WHOLE_CELLS)]
 
-        self._another(cells)
-        self._which(lost)
-        self._any(lost, entities)
-        *columns, self.draws = map(np.concatenate, zip(*self._parts, strict=True))
-        self.questions = Questions(*columns)
+def value_examples(profiles: Profiles, sample: Sample, *, beside_others: bool) -> Examples:
+    """The values of filled cells, and absent values drawn in proportion to their holders.
 
-    def _another(self, cells: _Cells) -> None:
-        # A cell that shows n values gets draws for n + 1, as its hidden twin would have.
-        held, statement = self._held(cells[cells.size > 1])
-        self._add(
-            ANOTHER,
-            replace(held, size=np.ones_like(held.size)),
-            statement,
-            True,
-            self._per_fact * held.size,
-        )
-        absent, statement = self._absent(cells, self._per_fact * (cells.size + 1))
-        draws = self._per_fact * (absent.size + 1)
-        self._add(
-            ANOTHER, replace(absent, size=np.zeros_like(absent.size)), statement, False, draws
-        )
+    With `beside_others`, a recorded value counts only if its cell has another.
+    """
+    row, property_ = profiles.cells.expand(sample.entities)
+    entity, seed = sample.entities[row], row + sample.property_keys[property_]
+    size = profiles.cell_size(entity, property_)
+    per_value = int(np.clip(_MOST_CELLS_DRAWN // max(size.sum(), 1), *_DRAWS))
+    with_held, held = profiles.statements(entity, property_)
+    if beside_others:
+        with_held, held = with_held[size[with_held] > 1], held[size[with_held] > 1]
 
-    def _which(self, lost: _Cells) -> None:
-        self._add(WHICH, *self._held(lost), True, self._per_fact)
-        self._add(
-            WHICH,
-            *self._absent(lost, np.full_like(lost.size, self._per_fact)),
-            False,
-            self._per_fact,
-        )
+    # A cell that shows n values gets draws for n + 1, as it would with a hidden value.
+    draws = per_value * (size + 1 if beside_others else np.ones_like(size))
+    with_drawn, number = arrays.spans(0 * draws, draws)
+    by_key = arrays.order(profiles.property, sample.statement_keys)
+    first_use, uses = np.cumsum(profiles.uses) - profiles.uses, profiles.uses[property_]
+    use = first_use[property_[with_drawn]] + uniform(seed[with_drawn], number) * uses[with_drawn]
+    drawn = by_key[np.searchsorted(np.cumsum(profiles.holders[by_key]), use, "right")]
+    lacked = ~profiles.held.contains(entity[with_drawn], drawn)
 
-    def _any(self, lost: _Cells, entities: Ints) -> None:
-        profiles = self._profiles
-        chance = np.minimum(1, 4 * profiles.filled / profiles.population)
-        property_ = np.repeat(np.arange(len(chance)), self._rng.binomial(len(entities), chance))
-        entity = self._rng.choice(entities, len(property_))
-        drawn = _Cells(entity, property_, profiles.cell_size(entity, property_))
-        for cells, answer in ((lost, True), (drawn[drawn.size == 0], False)):
-            self._keep(ANY, cells, 0, answer, chance[cells.property], 0.5)
+    cell, statement = np.append(with_held, with_drawn[lacked]), np.append(held, drawn[lacked])
+    recorded, holders = np.arange(len(cell)) < len(held), profiles.holders[statement]
+    # Negations are mostly of common statements, so most of the examples are too. A statement
+    # with one holder is left out: nobody else could have suggested it.
+    focus = np.minimum(4 * holders / profiles.holders.max(), 1) ** 0.5 * (holders > 1)
+    number = np.append(0 * held, number[lacked] + 1)
+    kept = _thinned(focus, uniform(seed[cell], sample.statement_keys[statement], number))
+    cell, statement, recorded = cell[kept], statement[kept], recorded[kept]
+    expected = (draws[cell] - per_value * (recorded & beside_others)) * holders[kept] / uses[cell]
+    triples = Triples(entity[cell], property_[cell], profiles.value[statement])
+    return Examples(triples, recorded, expected)
 
-    def _held(self, cells: _Cells) -> tuple[_Cells, Ints]:
-        at, statement = self._profiles.statements(cells.entity, cells.property)
-        return cells[at], statement
 
-    def _absent(self, cells: _Cells, draws: Ints) -> tuple[_Cells, Ints]:
-        """Other values of each cell's property, drawn in proportion to their holders."""
-        profiles = self._profiles
-        cells = cells[np.repeat(np.arange(len(draws)), draws)]
-        first_use = np.cumsum(profiles.uses) - profiles.uses
-        use = first_use[cells.property] + self._rng.integers(profiles.uses[cells.property])
-        statement = np.searchsorted(np.cumsum(profiles.holders), use, "right")
-        lacked = ~profiles.held.contains(cells.entity, statement)
-        return cells[lacked], statement[lacked]
+def cell_examples(profiles: Profiles, sample: Sample) -> Examples:
+    """Filled cells, and empty ones drawn in proportion to how many are filled."""
+    count = len(sample.entities)
+    draws = np.minimum(count, 4 * count * profiles.filled // len(profiles.entities) + 1)
+    drawn, number = arrays.spans(0 * draws, draws)
+    start = uniform(sample.property_keys)[drawn]
+    rows = ((number + start) * count / draws[drawn]).astype(np.int64)
+    empty = ~profiles.cells.contains(sample.entities[rows], drawn)
+    filled_rows, filled = profiles.cells.expand(sample.entities)
 
-    def _add(
-        self, kind: int, cells: _Cells, statement: Ints, answer: bool, draws: Ints | int
-    ) -> None:
-        profiles = self._profiles
-        others = profiles.holders[statement] - answer
-        # Negations are mostly of common statements, so most of the examples are too.
-        focus = (4 * others / profiles.holders.max()) ** 0.75
-        share = others / profiles.uses[cells.property]
-        self._keep(kind, cells, profiles.value[statement], answer, draws * share, focus)
+    row, property_ = np.append(filled_rows, rows[empty]), np.append(filled, drawn[empty])
+    kept = _thinned(np.ones(len(row)), uniform(row, sample.property_keys[property_]))
+    triples = Triples(sample.entities[row], property_, np.full(len(row), -1))
+    return Examples(triples[kept], kept < len(filled), draws[property_[kept]] / count)
 
-    def _keep(
-        self,
-        kind: int,
-        cells: _Cells,
-        value: Ints | int,
-        answer: bool,
-        draws: Floats,
-        chance: Floats | float,
-    ) -> None:
-        kept = self._rng.random(len(draws)) < chance
-        columns = np.broadcast_arrays(
-            kind, cells.entity, cells.property, value, cells.size, answer, draws
-        )
-        self._parts.append([column[kept] for column in columns])
+
+def _thinned(rates: Floats, random: Floats) -> Ints:
+    """The examples to keep, at these rates, or at lower ones if there would be too many."""
+    return np.flatnonzero(random < rates * min(1, _MOST_EXAMPLES / max(rates.sum(), 1)))

@@ -10,16 +10,17 @@ import numpy as np
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Floats, Ints
 from kgneg.graph.facts import Facts
-from kgneg.inference.confidence.model import Coverage, GapModel, Gaps
+from kgneg.inference.confidence.learned import LearnedGapModel
+from kgneg.inference.confidence.model import Coverage, GapProbabilities
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.peers.similar import Similar
 
 _NEIGHBOURS, _QUESTIONS_AT_ONCE = 30, 100_000
 
 
-class SampledGapModel(GapModel):
-    def __init__(self, profiles: Profiles, coverage: Coverage, facts: Facts) -> None:
-        super().__init__(profiles, coverage)
+class SampledGapModel(LearnedGapModel):
+    def __init__(self, facts: Facts, profiles: Profiles, coverage: Coverage) -> None:
+        super().__init__(facts, profiles, coverage)
         true = facts.stated + facts.implied
         statement = profiles.statement(true.property, true.value)
         self._meant = arrays.Sets.of(
@@ -32,12 +33,12 @@ class SampledGapModel(GapModel):
             profiles.entities, profiles.held, profiles.named_statements(), _NEIGHBOURS
         )
 
-    def gaps(self, entities: Ints, properties: Ints, values: Ints) -> Gaps:
+    def gaps(self, entities: Ints, properties: Ints, values: Ints) -> GapProbabilities:
         found = super().gaps(entities, properties, values)
         at = np.flatnonzero((values >= 0) & self.profiles.is_entity[entities])
         share = self._shares(entities[at], self.profiles.statement(properties[at], values[at]))
         # Some true meanings are drawn far more often than others, so certainty comes slowly.
-        odds = self.unrecorded * share / (1 - share)
+        odds = self._unrecorded[properties[at]] * share / (1 - share)
         found.statement[at] = np.maximum(found.statement[at], odds / (1 + odds))
         return found
 

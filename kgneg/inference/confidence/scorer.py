@@ -1,12 +1,10 @@
 """The confidence in negating numbered statements of any kind."""
 
-from functools import cached_property
-
 import numpy as np
 
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.graph.facts import Facts
-from kgneg.inference.confidence.conditional import ConditionalGaps, Remembered
+from kgneg.inference.confidence.conditional import ConditionalGaps
 from kgneg.inference.confidence.model import GapModel
 from kgneg.inference.ranking import Judge
 from kgneg.inference.statements import CONDITIONAL, Statements
@@ -21,26 +19,21 @@ def confidence(gap: Floats) -> Floats:
 
 class Scorer:
     def __init__(self, model: GapModel, facts: Facts, statements: Statements) -> None:
-        self._model, self._facts, self._statements = model, facts, statements
-
-    @cached_property
-    def _conditional(self) -> ConditionalGaps:
-        return ConditionalGaps(self._model, self._facts, self._statements)
+        self._model, self._statements = model, statements
+        has_paths = (statements.kind == CONDITIONAL).any()
+        self._conditional = ConditionalGaps(model, facts, statements) if has_paths else None
 
     def judge(self, min_confidence: float) -> Judge:
-        """For one batch of entities."""
-        remembered = Remembered(self._model)
-
         def judge(entities: Ints, numbers: Ints) -> tuple[Floats, Bools]:
-            gap, cell_gap = self._gaps(entities, numbers, remembered)
+            gap, cell_gap = self._gaps(entities, numbers)
             # "Not born on 1 May" is probably true of someone whose birth date is missing, but it
             # is no finding. An empty cell that is probably a gap speaks for all its values.
-            standing = confidence(np.where(cell_gap > 0.5, cell_gap, gap))
+            standing = confidence(np.maximum(gap, cell_gap * (cell_gap > 0.5)))
             return confidence(gap), standing >= min_confidence
 
         return judge
 
-    def _gaps(self, entities: Ints, numbers: Ints, remembered: Remembered) -> tuple[Floats, Floats]:
+    def _gaps(self, entities: Ints, numbers: Ints) -> tuple[Floats, Floats]:
         statements = self._statements
         gap, cell_gap = np.zeros((2, len(entities)))
         is_path = statements.kind[numbers] == CONDITIONAL
@@ -48,8 +41,8 @@ class Scorer:
         gap[~is_path], cell_gap[~is_path] = self._model.gaps(
             entities[~is_path], statements.property[direct], statements.value[direct]
         )
-        if is_path.any():
+        if self._conditional:
             gap[is_path], cell_gap[is_path] = self._conditional.gaps(
-                entities[is_path], numbers[is_path], remembered
+                entities[is_path], numbers[is_path]
             )
         return gap, cell_gap
