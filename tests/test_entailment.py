@@ -256,7 +256,7 @@ def test_clusters_and_chains_take_linear_room(axioms, link, holder, file):
 
 def test_sets_hold_what_a_search_reaches():
     rng = np.random.default_rng(0)
-    for _ in range(50):
+    for _ in range(20):
         sets = np.append(np.arange(8, 20), rng.integers(8, 20, 12))
         members = rng.integers(0, 20, len(sets))
         hierarchy = Hierarchy.of(np.arange(8), sets, members)

@@ -23,8 +23,8 @@ def value_keys(names: pl.Series) -> pl.Series:
     text = pl.col("name").str.replace(rf"^([0-9]{{4}}(?:-[0-9]{{2}}){{0,2}}){_ZONE}$", "$1")
 
     # A float would round long integers, which are mostly codes.
-    number = pl.when(~text.str.contains("^[-+]?[0-9]{16,}$")).then(text)
-    number = number.cast(pl.Float64, strict=False).replace(-0.0, 0.0).cast(pl.String)
+    short = pl.when(~text.str.contains("^[-+]?[0-9]{16,}$")).then(text)
+    number = short.cast(pl.Float64, strict=False).replace(-0.0, 0.0).cast(pl.String)
 
     day, time, zone = (pl.col("parts").struct[place] for place in range(3))
     offset = zone.fill_null("z").replace("z", "+00:00")

@@ -195,7 +195,7 @@ class Ontology:
             yield Rule([*_typed(X, of), *values], (X, SAME_AS, X), range(1, len(names) + 1))
         for restriction, name, of, count in self._cardinalities(_AT_MOST):  # cls-maxc2, cls-maxqc
             if count == 1:
-                body = [(X, TYPE, restriction), (X, name, Y), *_typed(Y, of)]
+                body: list[Pattern] = [(X, TYPE, restriction), (X, name, Y), *_typed(Y, of)]
                 yield Rule(body, (Y, SAME_AS, Y), [X])
 
     def _chain_rules(self, chains: list[tuple[str, list[str]]]) -> Iterator[Rule]:

@@ -60,12 +60,10 @@ class Statements:
     @classmethod
     def of(cls, facts: Facts, kinds: Collection[Kind]) -> "Statements":
         code = _Code(len(facts.properties), len(facts.nodes))
-        claims = list(_claims(facts.counted, facts.stated, facts, kinds, code))
         # An asserted negation may be of a statement that nobody holds.
-        asserted = facts.asserted.property[: None if "universal" in kinds else 0]
-        found = [arrays.distinct(keys) for _, keys in claims]
-        keys = arrays.distinct(np.concatenate([code.keys(UNIVERSAL, asserted, NONE, NONE), *found]))
-        held = _held(claims, keys, len(facts.nodes))
+        asserted = facts.asserted.property if "universal" in kinds else np.arange(0)
+        claims = _claims(facts.counted, facts.stated, facts, kinds, code)
+        keys, held = _numbered(claims, code.keys(UNIVERSAL, asserted, NONE, NONE), code.nodes)
         known = _Known.of(facts, facts.entities, _beyond_held(facts, kinds), keys, code)
         return cls(*code.parts(keys), held, known, code, keys)
 
@@ -162,8 +160,9 @@ def _claims(
 ) -> Iterator[tuple[Ints, Ints]]:
     """In parts, each entity beside the key of each statement that the triples state of it."""
     named = facts.nodes.is_named
-    for own in _in_parts(triples):
-        own = own[facts.is_entity[own.entity]]
+    for start in range(0, len(triples), _AT_ONCE):
+        own = triples[start : start + _AT_ONCE]
+        own = own if (is_own := facts.is_entity[own.entity]).all() else own[is_own]
         if "grounded" in kinds:
             some = own if named.all() else own[named[own.value]]
             yield some.entity, code.keys(GROUNDED, some.property, NONE, some.value)
@@ -175,22 +174,24 @@ def _claims(
         yield first.entity, code.keys(CONDITIONAL, first.property, second.property, second.value)
 
 
-def _in_parts(triples: Triples) -> Iterator[Triples]:
-    return (triples[start : start + _AT_ONCE] for start in range(0, len(triples), _AT_ONCE))
-
-
-def _held(claims: list[tuple[Ints, Ints]], keys: Ints, nodes: int) -> Sets:
-    """`Sets.of`, in place: the claims are the largest arrays of a run. It empties their list."""
-    pairs, done = np.empty(sum(len(entities) for entities, _ in claims), dtype=np.int64), 0
-    while claims:
-        entities, claimed = claims.pop()
-        pairs[done : done + len(entities)] = entities * len(keys) + np.searchsorted(keys, claimed)
+def _numbered(claims: Iterator[tuple[Ints, Ints]], further: Ints, nodes: int) -> tuple[Ints, Sets]:
+    """The distinct keys, and each entity's. This is `Sets.of` without its copies of all claims."""
+    parts = []
+    for entities, claimed in claims:
+        distinct, numbers = arrays.number(claimed)
+        parts.append((entities, distinct, numbers.astype(np.int32)))
+    keys = arrays.distinct(np.concatenate([further, *(part[1] for part in parts)]))
+    pairs, done = np.empty(sum(len(part[0]) for part in parts), dtype=np.int64), 0
+    while parts:
+        entities, distinct, local = parts.pop()
+        statements = np.searchsorted(keys, distinct)[local]
+        pairs[done : done + len(entities)] = entities * len(keys) + statements
         done += len(entities)
     pairs.sort()
     if not (is_first := arrays.firsts(pairs)).all():
         pairs = pairs[is_first]
     starts = np.searchsorted(pairs, np.arange(nodes + 1) * len(keys))
-    return Sets(starts, np.remainder(pairs, max(len(keys), 1), out=pairs), len(keys))
+    return keys, Sets(starts, np.remainder(pairs, max(len(keys), 1), out=pairs), len(keys))
 
 
 def _beyond_held(facts: Facts, kinds: Collection[Kind]) -> Triples:
