@@ -73,13 +73,7 @@ class Hierarchy:
         graph = {each: set(inside) - {each} for each, inside in enumerate(subsets)}
         order = list(TopologicalSorter(graph).static_order())
 
-        places: dict[int, int] = {}
-        unvisited, waiting = dict(graph), order.copy()
-        while waiting:
-            if (each := waiting.pop()) in unvisited:
-                waiting += unvisited.pop(each)
-                for node in own[each]:
-                    places.setdefault(node, len(places))
+        places = _places(graph, order, own)
         ranges: dict[int, list[tuple[int, int]]] = {}
         for each in order:
             single = ((places[node], places[node] + 1) for node in own[each])
@@ -107,6 +101,22 @@ def components(sources: Ints, targets: Ints, count: int, connection: str) -> Int
 
     edges = coo_array((np.ones(len(sources), dtype=bool), (sources, targets)), (count, count))
     return np.asarray(csgraph.connected_components(edges, connection=connection)[1], np.int64)
+
+
+def _places(graph: dict[int, set[int]], order: list[int], own: list[list[int]]) -> dict[int, int]:
+    """A set's own members come after those of its subsets, the deepest of which go first."""
+    depth = {each: at for at, each in enumerate(order)}
+    places: dict[int, int] = {}
+    unvisited, waiting = dict(graph), [(each, False) for each in order]
+    while waiting:
+        each, is_finished = waiting.pop()
+        if is_finished:
+            for node in own[each]:
+                places.setdefault(node, len(places))
+        elif each in unvisited:
+            subsets = sorted(unvisited.pop(each), key=depth.__getitem__)
+            waiting += [(each, True), *((subset, False) for subset in subsets)]
+    return places
 
 
 def _lists(rows: Ints, items: Ints, count: int) -> list[list[int]]:
