@@ -4,6 +4,7 @@ import itertools
 import os
 import pickle
 import random
+import re
 
 import numpy as np
 import owlrl
@@ -99,6 +100,9 @@ def test_what_owlrl_derives_is_not_negated_and_the_rest_is(seed, file):
     named = {*things, *(EX + name for name in CLASSES)}
     held = {(p, v) for e, p, v in triples_in(text) if e in things and p in negated and v in named}
     expected = {(entity, *statement) for entity in things for statement in held} - true
+    last_steps = {EX + name for name in re.findall(r"ChainAxiom .* :(.) \)", text)}
+    linked = {(e, v) for e, _, v in true}
+    expected = {(e, p, v) for e, p, v in expected if p not in last_steps or (e, v) not in linked}
     assert expected <= {(n.entity, n.property, n.value) for n in negations if not n.condition}
 
 
@@ -252,6 +256,18 @@ def test_clusters_and_chains_take_linear_room(axioms, link, holder, file):
     of_p = np.flatnonzero(statements.property == facts.properties.one("property", "p"))
     entity = np.full(len(of_p), facts.nodes.one("entity", holder))
     assert names.gather(of_p[statements.are_absent(entity, of_p)]).to_list() == ["w"]
+
+
+def test_a_link_that_a_rule_followed_is_not_negated_and_not_true(file):
+    rules = ":v owl:propertyChainAxiom (:p :q) . :a :v :b . :cats skos:broader :pets ."
+    path = file("g.ttl", f"{PREFIXES} {rules} :x :p :m ; :on :cats . :m :q :b . :y :p :a .")
+    found = every(path, kind=KINDS[:2])
+    assert {n.entity[-1] for n in found if n.value == EX + "pets"} == set("amy")
+    assert {n.entity[-1] for n in found if (n.property[-1], n.value) == ("q", EX + "b")} == set(
+        "asy"
+    )
+    assert (EX + "x", EX + "q", None) in {(n.entity, n.property, n.value) for n in found}
+    assert kgneg.score(path, [("x", "q", "b")], completeness=1)[0].confidence == 1
 
 
 def test_sets_hold_what_a_search_reaches():

@@ -10,7 +10,7 @@ from kgneg.graph import arrays, literals, wikibase
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.hierarchy import Hierarchy, components
 from kgneg.graph.namespaces import NAMESPACES
-from kgneg.graph.rules import INCLUDES, REPRESENTED_BY, TYPE, UNDER
+from kgneg.graph.rules import INCLUDES, LAST_STEP, REPRESENTED_BY, TYPE, UNDER
 from kgneg.graph.terms import Glossary, Terms
 
 TEXT = '^".*"(?:@[-A-Za-z0-9]+)?$'
@@ -86,6 +86,8 @@ class Facts:
     """Each `entity` is such a set, and `value` is one of its members or subsets."""
     broader: Triples = NO_TRIPLES
     """Each `entity` is directly under the `value` in a hierarchy of classes, concepts or places."""
+    last_steps: tuple[int, ...] = ()
+    """The properties that end a property chain or link a thesaurus or a container."""
 
     @classmethod
     def of(
@@ -110,6 +112,7 @@ class Facts:
         implied, inclusions = _split(_split(implied, says_no)[0], pl.col("property") == INCLUDES)
         implied, twins = _split(implied, pl.col("property") == REPRESENTED_BY)
         implied, under = _split(implied, pl.col("property") == UNDER)
+        implied, last_steps = _split(implied, pl.col("property") == LAST_STEP)
         sets = inclusions["entity"].unique()
         is_set = pl.col("value").is_in(sets.implode())
         implied, inherited = _split(implied, is_set)
@@ -159,6 +162,7 @@ class Facts:
             inherited=with_sets(inherited),
             inclusions=with_sets(inclusions),
             broader=broader[(broader.entity >= 0) & (broader.value >= 0)],
+            last_steps=tuple(sorted(properties.numbers(last_steps["entity"]).tolist())),
         )
 
     @cached_property

@@ -29,6 +29,7 @@ from kgneg.graph.ontology import (
 from kgneg.graph.reasoner import Clusters, Reasoner, Triple
 from kgneg.graph.rules import (
     EQUIVALENT,
+    LAST_STEP,
     MAY_MEAN,
     REPRESENTED_BY,
     SAME_AS,
@@ -93,7 +94,10 @@ def implied_by(
     matters = _PROPERTY.is_in(list(wanted)) & ~_VALUE.cat.starts_with(AUXILIARY)
     plain = _new(known.slice(stated.height).filter(matters), stated)
     twins = [(each, REPRESENTED_BY, one) for each, one in clusters.representatives().items()]
-    return pl.concat([plain, as_frame(twins, known), with_sets(known, ontology, wanted)])
+    last_steps = [(name, LAST_STEP, name) for name in ontology.last_steps & wanted]
+    return pl.concat(
+        [plain, as_frame(twins + last_steps, known), with_sets(known, ontology, wanted)]
+    )
 
 
 def _have_built_in_rules(properties: Collection[str]) -> bool:

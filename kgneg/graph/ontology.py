@@ -107,6 +107,9 @@ class Ontology:
         chains = list(self._lists("owl:propertyChainAxiom"))
         self.transitive = self._declared("owl:TransitiveProperty")
         self.transitive |= {name for name, steps in chains if steps == [name, name]}
+        links = {name for name, is_reversed in self.properties.sources(WIDER) if not is_reversed}
+        self.last_steps = links | {steps[-1] for name, steps in chains if steps[-1] != name}
+        """The properties by which a rule goes on from an entity's value to a further one."""
         self._compare_restrictions()
 
         ends = [(name, of, False) for name, of in self._pairs("rdfs:domain")]  # prp-dom

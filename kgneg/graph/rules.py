@@ -14,6 +14,8 @@ EQUIVALENT, SYMMETRIC = term("owl:equivalentProperty"), term("owl:SymmetricPrope
 TYPE = term("rdf:type")
 REPRESENTED_BY, INCLUDES, UNDER = map(term, ("neg:representedBy", "neg:includes", "neg:under"))
 """Among implied triples, these carry the `twins`, `inclusions` and `broader` of `Facts`."""
+LAST_STEP = term("neg:lastStep")
+"""It carries their `last_steps`."""
 
 
 class PropertyRules:

@@ -42,7 +42,7 @@ class Statements:
     value: Ints
     held: Sets
     """For each entity, the statements that it adds support to."""
-    _known: "_Known"
+    _known: list["_Known"]
     _code: "_Code"
     _keys: Ints
 
@@ -55,7 +55,10 @@ class Statements:
 
     def are_absent(self, entities: Ints, statements: Ints) -> Bools:
         """Whether the facts neither state nor imply each statement of each entity."""
-        return ~(self.held.contains(entities, statements) | self._known.hold(entities, statements))
+        present = self.held.contains(entities, statements)
+        for known in self._known:
+            present |= known.hold(entities, statements)
+        return ~present
 
     @classmethod
     def of(cls, facts: Facts, kinds: Collection[Kind]) -> "Statements":
@@ -65,7 +68,7 @@ class Statements:
         claims = _claims(facts.counted, facts.stated, facts, kinds, code)
         keys, held = _numbered(claims, code.keys(UNIVERSAL, asserted, NONE, NONE), code.nodes)
         known = _Known.of(facts, facts.entities, _beyond_held(facts, kinds), keys, code)
-        return cls(*code.parts(keys), held, known, code, keys)
+        return cls(*code.parts(keys), held, [known, *_reached(facts, keys, code)], code, keys)
 
 
 def are_true(facts: Facts, kind: Ints, condition: Ints, asked: Triples) -> Bools:
@@ -205,6 +208,16 @@ def _beyond_held(facts: Facts, kinds: Collection[Kind]) -> Triples:
         further += stated[has_equal[stated.entity] | means_more[stated.value]]
     needs_all = facts.counted is not stated or ("conditional" in kinds and len(further))
     return stated + further if needs_all else further
+
+
+def _reached(facts: Facts, keys: Ints, code: _Code) -> Iterator[_Known]:
+    """A book on cats is on animals, so "its broader concept is not animals" would only mislead."""
+    kind, property_, _, value = code.parts(keys)
+    if (is_last_step := (kind == GROUNDED) & np.isin(property_, facts.last_steps)).any():
+        inferred, first = facts.implied + facts.inherited, property_[is_last_step][0]
+        by_any_property = replace(inferred, property=np.full(len(inferred), first))
+        keys = code.keys(GROUNDED, first, NONE, np.where(is_last_step, value, NONE))
+        yield _Known.of(facts, facts.entities, by_any_property, keys, code)
 
 
 def _key_ranges(
