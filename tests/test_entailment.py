@@ -4,7 +4,6 @@ import itertools
 import os
 import pickle
 import random
-import re
 
 import numpy as np
 import owlrl
@@ -42,6 +41,8 @@ AXIOMS = """
 {p} a owl:InverseFunctionalProperty
 {p} owl:propertyChainAxiom ( {q} {r} )
 {p} owl:propertyChainAxiom ( {q} [ owl:inverseOf {r} ] {p} )
+{p} owl:propertyChainAxiom ( {p} {q} )
+{p} owl:propertyChainAxiom ( {q} {p} )
 {a} owl:sameAs {b}
 {C} owl:hasKey ( {p} {p} )
 {C} owl:hasKey ( {p} {q} {q} )
@@ -100,9 +101,9 @@ def test_what_owlrl_derives_is_not_negated_and_the_rest_is(seed, file):
     named = {*things, *(EX + name for name in CLASSES)}
     held = {(p, v) for e, p, v in triples_in(text) if e in things and p in negated and v in named}
     expected = {(entity, *statement) for entity in things for statement in held} - true
-    last_steps = {EX + name for name in re.findall(r"ChainAxiom .* :(.) \)", text)}
-    linked = {(e, v) for e, _, v in true}
-    expected = {(e, p, v) for e, p, v in expected if p not in last_steps or (e, v) not in linked}
+    if "ChainAxiom" in text:  # its last step is no candidate where it leads to the value
+        linked = {(e, v) for e, _, v in true}
+        expected = {(e, p, v) for e, p, v in expected if (e, v) not in linked}
     assert expected <= {(n.entity, n.property, n.value) for n in negations if not n.condition}
 
 
@@ -242,9 +243,10 @@ def test_other_rules_block_a_statement_and_a_path_to_it(file):
         (":id a owl:InverseFunctionalProperty .", ":e{0} :id 1 ; :p :v{0}", "e0"),
         (":p a owl:TransitiveProperty ; owl:inverseOf :q .", ":v{0} :p :v{1} ; :q :w", "v0"),
         ("", ":e{0} :p :v{0} . :v{0} rdfs:subClassOf :v{1}", "e0"),
+        (":p owl:propertyChainAxiom (:p :q) .", ":e{0} :p :v{0} . :v{0} :q :v{1}", "e0"),
         ("", ":e{0} :p :v{0} . :v{1} skos:narrower :v{0}", "e0"),
     ],
-    ids=["same", "one id", "transitive", "subclasses", "thesaurus"],
+    ids=["same", "one id", "transitive", "subclasses", "chain", "thesaurus"],
 )
 def test_clusters_and_chains_take_linear_room(axioms, link, holder, file):
     count = 600

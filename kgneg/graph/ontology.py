@@ -107,8 +107,8 @@ class Ontology:
         chains = list(self._lists("owl:propertyChainAxiom"))
         self.transitive = self._declared("owl:TransitiveProperty")
         self.transitive |= {name for name, steps in chains if steps == [name, name]}
-        links = {name for name, is_reversed in self.properties.sources(WIDER) if not is_reversed}
-        self.last_steps = links | {steps[-1] for name, steps in chains if steps[-1] != name}
+        last = [*WIDER, *(steps[-1] for name, steps in chains if steps[-1] != name)]
+        self.last_steps = {name for name, turned in self.properties.sources(last) if not turned}
         """The properties by which a rule goes on from an entity's value to a further one."""
         self._compare_restrictions()
 
@@ -129,16 +129,21 @@ class Ontology:
         """Each restriction whose members have some value, with its property and its class."""
 
         joins = [*self._equality_rules(), *self._chain_rules(chains), *self._self_rules()]
-        self.joined_transitive = self.transitive & self._sources(joins)
-        """The transitive properties of which rules need every triple."""
         self.rules = [*joins, *self._class_rules()]
+        # A step that a rule repeats gains nothing by being transitive.
+        needed = [r.body[i] for r in joins for i in range(len(r.body)) if i != _repeated_step(r)]
+        self.joined_transitive = self.transitive & self._sources(needed)
+        """The transitive properties of which rules need every triple."""
+        self.repeating = {rule.head[1]: rule for rule in joins if self._stands_alone(rule)}
+        """Chains such as "at, then in, is at", by their property. They need no reasoner."""
 
     def for_reasoner(self) -> tuple[list[Rule], Graph, set[str]]:
         """The rules, with those that feed them; the superclasses that matter; their properties."""
-        patterns = [pattern for rule in self.rules for pattern in rule.body]
+        rules = [rule for rule in self.rules if rule is not self.repeating.get(rule.head[1])]
+        patterns = [pattern for rule in rules for pattern in rule.body]
         names = {name for _, name, _ in patterns} | self.joined_transitive | {SAME_AS}
         classes = {value for _, _, value in patterns if isinstance(value, str)}
-        if TYPE in self._sources(self.rules):
+        if self.needs_every_type():
             classes |= {*self._subclasses, *(of for _, of, _ in self.classes_of_ends)}
         nearest: dict[str, list[str]] = {each: [] for each in classes}
         for wide in classes:
@@ -154,10 +159,23 @@ class Ontology:
             for name, of, is_value in self.classes_of_ends
             if of in nearest
         ]
-        return [*self.rules, *rewrites, *typings], nearest, names
+        return [*rules, *rewrites, *typings], nearest, names
 
     def needs_every_type(self) -> bool:
-        return TYPE in self._sources(self.rules)
+        return TYPE in self._sources(pattern for rule in self.rules for pattern in rule.body)
+
+    def _stands_alone(self, rule: Rule) -> bool:
+        """Whether it repeats a step, and no other rule needs the triples that this gives."""
+        if (step := _repeated_step(rule)) is None:
+            return False
+        name, others = rule.head[1], [other for other in self.rules if other is not rule]
+        read = [rule.body[step], *(pattern for other in others for pattern in other.body)]
+        read += [
+            (X, each, Y) for each in (*self.transitive, *self.widening, *AXIOMS, SAME_AS, TYPE)
+        ]
+        has_class = any((p, end) == (name, step == 1) for p, _, end in self.classes_of_ends)
+        is_symmetric = (name, True) in self.properties.sources([name])
+        return not (has_class or is_symmetric or name in self._sources(read))
 
     def _stated_subclasses(self) -> Iterator[tuple[str, str]]:
         yield from self._pairs("rdfs:subClassOf")  # cax-sco
@@ -248,9 +266,9 @@ class Ontology:
             if count:
                 yield restriction, name, of
 
-    def _sources(self, rules: Iterable[Rule]) -> set[str]:
+    def _sources(self, patterns: Iterable[Pattern]) -> set[str]:
         """The properties whose triples can match a pattern with two variables."""
-        names = {name for rule in rules for _, name, end in rule.body if isinstance(end, int)}
+        names = {name for _, name, end in patterns if isinstance(end, int)}
         return {source for source, _ in self.properties.sources(names)}
 
     def _add_subclass(self, narrow: str, wide: str) -> None:
@@ -286,6 +304,14 @@ class Ontology:
                 if digits := re.match(r'"?\+?([0-9]{1,9})', count):
                     for of in self._said[term("owl:onClass")].get(restriction, [THING]):
                         yield restriction, name, of, int(digits[1])
+
+
+def _repeated_step(rule: Rule) -> int | None:
+    """In a chain of its own property and one other, the place of the other."""
+    names = [name for _, name, _ in rule.body]
+    if rule.head[::2] == (0, 2) and names.count(rule.head[1]) == 1:
+        return 1 - names.index(rule.head[1])
+    return None
 
 
 def _is_class(name: str) -> bool:

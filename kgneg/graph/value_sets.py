@@ -40,6 +40,13 @@ def with_sets(known: pl.DataFrame, ontology: Ontology, wanted: Collection[str]) 
             if source in ontology.transitive and source not in ontology.joined_transitive:
                 steps = _as(target, known.filter(property=source), is_reversed)
                 parts.append(_paths(len(parts), steps, steps, steps))
+            if rule := ontology.repeating.get(source):
+                names_in_order = [name for _, name, _ in rule.body][:: -1 if is_reversed else 1]
+                first, last = (
+                    _as(target, known.filter(property=name), is_reversed) for name in names_in_order
+                )
+                steps = last if names_in_order[0] == source else first
+                parts.append(_paths(len(parts), first, steps, last))
         # Born in Oxford is born in England, so England too is that person's birthplace.
         inverses = [source for source, is_reversed in sources if is_reversed]
         if inverses and target not in ontology.widening and not wider.is_empty():
