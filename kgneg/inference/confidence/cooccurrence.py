@@ -143,7 +143,7 @@ def _weights(gram: Floats, columns: Columns) -> Floats:
     lift = np.log((gram / share + _SMOOTHING) / (holders + _SMOOTHING)) * (columns.statement >= 0)
     # Editors may record a statement for only half of its surest holders, so that half counts as 1.
     shares = gram / (holders + _SMOOTHING) * (columns.statement >= 0) * ~np.eye(width, dtype=bool)
-    implies = (shares / (shares.max(axis=1, keepdims=True) + 0.05)) ** 2 * (lift > 0.5)
+    implies = (shares / (shares.max(axis=1, keepdims=True) + 0.05)) ** 4 * (lift > 0.5)
     inside = columns.property == columns.property[:, None]
     on_all = precision / -np.diag(precision)[:, None]
     fields = on_all, on_other_cells * ~inside, lift * inside, lift * ~inside, implies
