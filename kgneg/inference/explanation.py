@@ -110,7 +110,7 @@ class Explainer:
         name = self._nodes[int(asked.value[0])]
         if model.meaning.mentioned.contains(asked.entity, asked.value)[0]:
             yield f"Its description mentions {name}."
-        for related in model.meaning.related:
+        for related in model.meaning.relations:
             broader, elsewhere, narrower, _ = related(asked)
             if broader[0] or elsewhere[0] or narrower[0]:
                 _, own, shared = related.matches(asked)
@@ -120,7 +120,7 @@ class Explainer:
                 break
 
     def _associations(self, model: LearnedGapModel, asked: Triples) -> Iterator[str]:
-        profiles, cooccurrence = self._profiles, model.features.cooccurrence
+        profiles, cooccurrence = self._profiles, model.odds.features.cooccurrence
         (entity,), (statement,) = asked.entity, profiles.statement(asked.property, asked.value)
         for hint in cooccurrence.strongest_inputs(entity, statement) if cooccurrence else ():
             alike = self._holders[hint][self._holders[hint] != entity]
@@ -129,7 +129,7 @@ class Explainer:
                 f"{hold:,} of the {len(alike):,} others with {self._named(hint)} "
                 f"{'has' if hold == 1 else 'have'} {self._named(statement)}."
             )
-        (rate,) = model.features.parallel_links.strongest(asked)
+        (rate,) = model.odds.features.parallel_links.strongest(asked)
         if rate >= _TELLING_RATE:
             yield (
                 f"It is linked with {self._nodes[int(asked.value[0])]} in another way, which "

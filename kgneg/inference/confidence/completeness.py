@@ -15,7 +15,7 @@ import numpy as np
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
-from kgneg.inference.confidence.logistic import logit, sigmoid, totals
+from kgneg.inference.confidence.logistic import logit, sigmoid
 from kgneg.inference.confidence.neighbourhood import ParallelLinks
 from kgneg.inference.confidence.profiles import Profiles
 
@@ -42,19 +42,15 @@ class Completeness:
 
     @classmethod
     def estimate(
-        cls, profiles: Profiles, properties: Ints, predicted: Floats, links: ParallelLinks
+        cls, profiles: Profiles, fill_rate: Floats, links: ParallelLinks
     ) -> "Completeness":
-        """From a sample of filled cells, and the probability predicted that each is filled."""
-        count, overall = profiles.properties, (profiles.filled + 0.5) / (len(profiles.entities) + 1)
-        fill_rate = totals(properties, predicted, count) + overall
-        fill_rate /= np.bincount(properties, minlength=count) + 1
         exclusivity = _exclusivity(profiles, fill_rate)
         weights = exclusivity * profiles.filled
         shown = (weights @ fill_rate + _WITHOUT_ATTRIBUTES) / (weights.sum() + 1)
         of_source = float(np.clip(shown, 1 - _MOST_ASSUMED, _MOST_ASSUMED))
 
-        unusual = logit(np.clip(fill_rate, 0.1, 0.99)) - np.log(_USUAL_FILL_RATE / 0.15)
-        of_values = sigmoid(logit(np.array(of_source)) + _FILL_RATE_WEIGHT * unusual)
+        unusual = logit(np.clip(fill_rate, 0.1, 0.99)) - logit(_USUAL_FILL_RATE)
+        of_values = sigmoid(logit(of_source) + _FILL_RATE_WEIGHT * unusual)
         is_symmetric = (2 * links.reversed > links.links) & (links.links >= _FEWEST_LINKS)
         reversed_share = is_symmetric * links.reversed / (links.links + 1)
         # Editors add both directions at once, so a link is no proof where most cells are empty.

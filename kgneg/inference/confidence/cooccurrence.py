@@ -17,7 +17,7 @@ from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample
 
 _MOST_COLUMNS, _MOST_WEIGHTS, _FOLDS = 700, 2_000_000, (4, 32)
-_RIDGE, _SMOOTHING, _TELLING = 45, 4, 0.05
+_RIDGE, _SMOOTHING, _TELLING = 70, 4, 0.05
 _COMPANIONS = 3
 _TERMS_AT_ONCE = 30_000
 _COLUMNS_TESTED, _SIGNIFICANT, _FEWEST_TO_TEST = 128, 6.0, 1_000
@@ -31,7 +31,7 @@ class Columns:
         holders = np.append(profiles.filled, profiles.holders)
         holders[holders == len(profiles.entities)] = 0  # the constant stands for these
         too_few = np.sort(holders)[-most - 1] if len(holders) > most else 0
-        chosen = np.flatnonzero(holders > max(too_few, 1))
+        chosen = np.flatnonzero(holders > max(too_few, 2))
         column = np.zeros(len(holders) + 1, dtype=np.int64)
         column[chosen] = np.arange(1, len(chosen) + 1)
         self.of_property, self.of_statement = np.split(column, [count])

@@ -74,7 +74,11 @@ class Features:
             "degree": np.log1p(degree - size),
             "degree growth": self._degree_growth[np.minimum(degree - hidden, _LARGEST_COUNT)],
         }
-        return Evidence(prior, features | self._context(asked, statement, parallel, share, True))
+        features |= self._context(asked, statement, parallel, share, use_cell=True)
+        if self.cooccurrence:  # a feature may count for more or less where the value is likely
+            likely = np.tanh(1 + (features["ridge, odds"] + features["share"]) / 2)
+            features |= {f"{name}, if likely": likely * each for name, each in features.items()}
+        return Evidence(prior, features)
 
     def which(self, asked: Triples, hidden: Ints | int) -> Evidence:
         profiles = self._profiles
@@ -82,7 +86,7 @@ class Features:
         share = (profiles.holders_of(statement) + 0.25) / (profiles.filled[asked.property] + 1)
         parallel = self.parallel_links.strongest(asked)
         prior = np.log(share / (1 - share) + parallel / (1 - parallel))
-        context = self._context(asked, statement, parallel, share, False)
+        context = self._context(asked, statement, parallel, share, use_cell=False)
         return Evidence(prior, {"prior": prior} | context)
 
     def filled(self, asked: Triples, hidden: Ints | int) -> Evidence:
@@ -102,7 +106,7 @@ class Features:
         return Evidence(prior, features)
 
     def _context(
-        self, asked: Triples, statement: Ints, parallel: Floats, share: Floats, use_cell: bool
+        self, asked: Triples, statement: Ints, parallel: Floats, share: Floats, *, use_cell: bool
     ) -> dict[str, Floats]:
         features: dict[str, Floats] = {}
         if self.parallel_links.expected.any():
@@ -124,7 +128,6 @@ class Features:
                 features |= _scales("ridge", predicted.from_all, prior, column)
                 features["lift in cell"] = np.arcsinh(predicted.lift_in_cell)
                 features["implied"] = np.log1p(predicted.implied)
-                features["companions"] = model.companion_share[column]
             else:
                 any_value = model.columns.of_property[asked.property]
                 filled = model.predict(asked.entity, any_value).from_other_cells + (any_value == 0)

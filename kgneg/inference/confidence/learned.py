@@ -1,14 +1,14 @@
 """The probability that an absent statement is a gap, by positive-unlabelled learning.
 
-Classifiers give the odds that the source records a statement for an entity like this one. An
-absent statement is a gap if any of these causes holds.
+Classifiers give the odds that the source records a statement for an entity like this one. They
+become a probability by the likeliest of four causes.
 
-1. It went missing at random. If a share c of true facts is recorded, there are (1 − c)/c
-   unrecorded ones for each recorded one, so P(gap) = odds · (1 − c)/c.
-2. Editors tend to leave it out. Such gaps follow the odds only loosely, and grow where the property
-   is sparse and the entity has narrower values. This applies where completeness is not declared.
-3. The entity has a related value, or its description mentions this one.
-4. The cell was cut off at a limit, or shows only the best-ranked values.
+1. Chance. If a share c of true facts is recorded, there are (1 − c)/c unrecorded ones for each
+   recorded one, so P(gap) = odds · (1 − c)/c.
+2. Omission. Editors leave out what the entity's other values imply, more so in a sparse property.
+   Such gaps follow the odds only loosely. This applies where completeness is not declared.
+3. Meaning. The entity has a broader or narrower value, or its description mentions this one.
+4. A limit. The cell was cut off, or shows only the best-ranked values.
 
 An empty cell is first judged as a whole, and then shares that probability among the values.
 """
@@ -19,28 +19,28 @@ import polars as pl
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
-from kgneg.inference.confidence.classifier import Classifier
 from kgneg.inference.confidence.completeness import Completeness
-from kgneg.inference.confidence.examples import cell_examples, value_examples
-from kgneg.inference.confidence.features import Features
 from kgneg.inference.confidence.linked import LinkCorrection, Links
-from kgneg.inference.confidence.logistic import logit, sigmoid
+from kgneg.inference.confidence.logistic import Logistic, either, logit, sigmoid, totals
 from kgneg.inference.confidence.meaning import Meaning, Relatives
 from kgneg.inference.confidence.model import Coverage, GapModel, GapProbabilities
+from kgneg.inference.confidence.odds import RecordingOdds
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.reference import Assessment, ReferenceCorrection
 from kgneg.inference.confidence.sampling import Sample
 
-_AT_RANDOM = 1 / 9
-"""Unless completeness is declared, at most a tenth of the facts are taken to be lost at random."""
-OMISSION = {
-    "bias": -1.5, "log odds": 0.4, "implied": 0.8, "share": -0.2,
-    "broader": 1.6, "broader elsewhere": 0.6, "siblings": -0.35,
-}  # fmt: skip
+_BY_CHANCE = 1 / 9
+"""Unless completeness is declared, at most a tenth of the facts are taken to be lost by chance."""
+OMISSION = Logistic(
+    {
+        "log odds": 0.35, "implied": 0.85, "share": -0.15,
+        "broader": 1.65, "broader elsewhere": 0.65, "siblings": -0.35,
+    },
+    bias=-0.9,
+)  # fmt: skip
 """The logistic model of cause 2. docs/confidence.md says what it was fitted to."""
-MEANING = {"broader": 0.6, "broader elsewhere": 0.3, "narrower": 0.25, "mentioned": 0.7}
-"""The least probability of a gap that each sign of cause 3 gives."""
-_OUTRANKED, _LEAST_ROOM, _COMPANION_POWER = 0.05, 0.75, 10
+_BROADER, _BROADER_ELSEWHERE, _NARROWER, _MENTIONED, _OUTRANKED = 0.55, 0.3, 0.25, 0.7, 0.05
+"""The least probability of a gap that each sign of causes 3 and 4 gives."""
 _ASKED_AT_ONCE = 50_000
 
 
@@ -50,33 +50,26 @@ class LearnedGapModel(GapModel):
     ) -> None:
         super().__init__(profiles, coverage)
         sample = Sample.of(profiles)
-        self.features = features = Features(profiles, sample)
+        self.odds = odds = RecordingOdds(profiles, sample)
         self.meaning = Meaning(facts, profiles)
-        self._another, self._which = (
-            Classifier.fit(evidence, value_examples(profiles, sample, beside_others=beside))
-            for evidence, beside in ((features.another, True), (features.which, False))
-        )
-        cells = cell_examples(profiles, sample)
-        self._filled = Classifier.fit(features.filled, cells)
-        filled = cells.triples[cells.recorded]
         self.estimate = Completeness.estimate(
-            profiles, filled.property, sigmoid(self._filled(filled)[0]), features.parallel_links
+            profiles, odds.fill_rate, odds.features.parallel_links
         )
-
-        self._is_estimated = np.isnan(self.declared)
-        recorded = np.where(self._is_estimated, self.estimate.of_values, self.declared)
-        self._unrecorded = (1 - recorded) / recorded
-        self._lost_at_random = np.where(self._is_estimated, _AT_RANDOM, self._unrecorded)
-        self._doubt = np.where(self._is_estimated, 1, np.minimum(4 * self._unrecorded, 1))
-        """How much causes 3 and 4 count."""
         self.is_best_rank_only = np.isin(np.arange(profiles.properties), facts.best_rank_only)
 
-        self._links: LinkCorrection | None = None
-        self.reference: ReferenceCorrection | None = None
-        if links:
-            self._links = LinkCorrection(profiles, links, self._random_gaps)
+        # These have an element for each property, and count unrecorded facts per recorded one.
+        self._is_estimated = np.isnan(self.declared)
+        recorded = np.where(self._is_estimated, self.estimate.of_values, self.declared)
+        self._unrecorded = self._unrecorded_cells = (1 - recorded) / recorded
+        self._by_chance = np.where(self._is_estimated, _BY_CHANCE, self._unrecorded)
+        self._doubt = np.where(self._is_estimated, 1, np.minimum(4 * self._unrecorded, 1))
+        """How much causes 3 and 4 count: not at all in a property that is declared complete."""
+
+        self._links = LinkCorrection(profiles, links, self._chance_gaps) if links else None
+        self._reference: ReferenceCorrection | None = None
         if len(facts.reference):
-            self.reference = ReferenceCorrection(facts, profiles, sample, self._assessed)
+            self._reference = ReferenceCorrection(facts, profiles, sample, self._assessed)
+            self._unrecorded_cells = np.maximum(self._unrecorded, self._reference.unrecorded_cells)
 
     def gaps(self, entities: Ints, properties: Ints, values: Ints) -> GapProbabilities:
         cell = self.cell_gaps(entities, properties)
@@ -85,107 +78,125 @@ class LearnedGapModel(GapModel):
             at = some[start : start + _ASKED_AT_ONCE]
             asked = Triples(entities[at], properties[at], values[at])
             found = self._assessed(asked, cell[at])
-            gaps = found.gaps
-            if self.reference:
-                gaps = np.where(
-                    self._is_estimated[asked.property], self.reference(asked, found), gaps
-                )
-            statement[at] = np.maximum(gaps, found.least)
+            gaps = np.maximum(found.gaps, found.least)
+            if self._reference:
+                estimated = self._is_estimated[asked.property]
+                gaps[estimated] = self._reference(asked, found)[estimated]
             if self._links:
-                statement[at[self._links.states(asked)]] = 1
+                gaps[self._links.states(asked)] = 1
+            statement[at] = gaps
         return GapProbabilities(statement, cell)
+
+    def cell_gaps(self, entities: Ints, properties: Ints) -> Floats:
+        profiles, estimate = self.profiles, self.estimate
+        empty = np.flatnonzero(profiles.cell_size(entities, properties) == 0)
+        keys, at = arrays.number(entities[empty] * profiles.properties + properties[empty])
+        entity, property_ = np.divmod(keys, profiles.properties)
+        odds = np.exp(self.odds.of_cells(entity, property_))
+
+        # A cell of several values goes missing as a whole half as often as a single fact.
+        by_chance = self._by_chance * (1 - self.odds.features.crowding / 2)
+        omitted = 2 * odds**0.7 * self._unrecorded_cells[property_]
+        # Every entity has an attribute, if it is of a kind for which that is recorded at all.
+        of_kind = (8 * odds / (1 + odds) / estimate.fill_rate[property_]) ** 3
+        attribute = 0.9 * estimate.exclusivity[property_] * of_kind / (1 + of_kind)
+        mentioned = self.meaning.mentioned_cells.contains(entity, property_)
+        found = either(
+            _saturated(odds * by_chance[property_]),
+            np.maximum(omitted / (1 + omitted), attribute) * self._is_estimated[property_],
+            mentioned * _MENTIONED * self._doubt[property_],
+        )
+        gaps = np.zeros(len(entities))
+        gaps[empty] = (found * ~profiles.known_empty.contains(entity, property_))[at]
+        return gaps
 
     def gaps_of_any(self, entities: Ints, properties: Ints, values: Sets, scale: Floats) -> Floats:
         owner, cell = values.rows, self.cell_gaps(entities, properties)
         asked = Triples(entities[owner], properties[owner], values.items)
         is_empty = self.profiles.cell_size(entities, properties) == 0
-        log_odds = self._log_odds(asked, is_empty[owner])[0]
+        log_odds = self.odds.of_values(asked, is_empty[owner])[0]
         # Odds add up in a filled cell, and shares in an empty one.
-        each = np.where(is_empty[owner], sigmoid(log_odds), np.exp(np.minimum(log_odds, 20)))
-        total = np.bincount(owner, each, len(entities)) * scale + 1e-9
+        each = np.where(is_empty[owner], sigmoid(log_odds), np.exp(log_odds))
+        total = totals(owner, each, len(entities)) * scale + 1e-9
         total = np.where(is_empty, logit(total, 0.01), np.log(total))
-        gaps = self._gaps_by_odds(properties, is_empty, cell, total, 0, 0)
+        gaps = self._gaps_by_odds(entities, properties, is_empty, cell, total, {})
         likeliest = np.lexsort((-log_odds, owner))[arrays.firsts(owner)]
-        alone = self.gaps(*vars(asked[likeliest]).values()).statement
-        np.maximum.at(gaps, owner[likeliest], alone)
+        at = owner[likeliest]
+        alone = self.gaps(entities[at], properties[at], values.items[likeliest]).statement
+        gaps[at] = np.maximum(gaps[at], alone)
         return gaps
 
+    def completeness(self) -> pl.DataFrame:
+        shares, evidence = self.estimate.described(self.profiles)
+        for at, both, total in self._reference.overlaps() if self._reference else ():
+            shares[at] = both / total
+            evidence[at] = f"It has {both:,} of the {total:,} facts that the reference gives."
+        declared, estimated = super().completeness(), pl.Series(self._is_estimated)
+        return declared.with_columns(
+            completeness=np.where(self._is_estimated, shares, self.declared),
+            evidence=pl.when(estimated).then(pl.Series(evidence)).otherwise("evidence"),
+        )
+
     def _assessed(self, asked: Triples, cell: Floats | None = None) -> Assessment:
-        if cell is None:
-            cell = self.cell_gaps(asked.entity, asked.property)
+        cell = self.cell_gaps(asked.entity, asked.property) if cell is None else cell
         size = self.profiles.cell_size(asked.entity, asked.property)
         is_empty, relatives = size == 0, self.meaning.relatives(asked)
-        log_odds, signs = self._log_odds(asked, is_empty)
+        log_odds, signs = self.odds.of_values(asked, is_empty)
         if self._links:
-            log_odds += self._links(asked, _at_random(log_odds, is_empty, cell, _AT_RANDOM))
-        companions = signs.pop("companions")
+            log_odds += self._links(asked, _by_chance(log_odds, is_empty, cell, _BY_CHANCE))
         signs["broader"], signs["broader elsewhere"] = relatives[:2]
         signs["siblings"] = np.log1p(relatives.siblings)
-        omission = sum(OMISSION[name] * sign for name, sign in signs.items())
-        gaps = self._gaps_by_odds(asked.property, is_empty, cell, log_odds, omission, companions)
+        gaps = self._gaps_by_odds(asked.entity, asked.property, is_empty, cell, log_odds, signs)
         by_meaning = self._gaps_by_meaning(asked, relatives, is_empty, cell)
         least = np.maximum(by_meaning, self._gaps_past_limit(asked, size))
         signs |= {"log odds": log_odds, "empty": 1.0 * is_empty}
         return Assessment(gaps, least * self._doubt[asked.property], signs)
 
-    def _log_odds(
-        self, asked: Triples, is_empty: Bools, hidden: int = 0
-    ) -> tuple[Floats, dict[str, Floats]]:
-        """That the cell records the value, if it is filled; and the features that cause 2 uses."""
-        log_odds, is_filled = np.zeros(len(asked)), ~is_empty
-        if is_empty.any():
-            log_odds[is_empty] = self._which(asked[is_empty], hidden)[0]
-        log_odds[is_filled], features = self._another(asked[is_filled], hidden)
-        signs: dict[str, Floats] = {
-            name: np.zeros(len(asked)) for name in ("implied", "share", "companions")
-        }
-        for name in signs.keys() & features.keys():
-            signs[name][is_filled] = features[name]
-        return log_odds, signs
-
-    def _random_gaps(self, asked: Triples, hidden: int) -> Floats:
-        """Cause 1 alone, where a tenth of the facts are lost, for each ninth of those recorded."""
+    def _chance_gaps(self, asked: Triples, hidden: int) -> Floats:
+        """Cause 1 alone, if a tenth of the facts are lost."""
         is_empty = self.profiles.cell_size(asked.entity, asked.property) == hidden
-        cell = _saturated(np.exp(np.minimum(self._filled(asked)[0], 20)) * _AT_RANDOM)
-        return _at_random(self._log_odds(asked, is_empty, hidden)[0], is_empty, cell, _AT_RANDOM)
+        cell = _saturated(np.exp(self.odds.of_cells(asked.entity, asked.property)) * _BY_CHANCE)
+        log_odds = self.odds.of_values(asked, is_empty, hidden)[0]
+        return _by_chance(log_odds, is_empty, cell, _BY_CHANCE)
 
     def _gaps_by_odds(
         self,
+        entities: Ints,
         properties: Ints,
         is_empty: Bools,
         cell: Floats,
         log_odds: Floats,
-        omission: Floats | int,
-        companions: Floats | int,
+        signs: dict[str, Floats],
     ) -> Floats:
         """Causes 1 and 2."""
-        estimated, declared = self._is_estimated[properties], self._lost_at_random[properties]
-        # If a tenth of memberships were missing, a tenth of the EU's members would lack the UN.
-        shown = (1 - companions) / (companions + 1e-9) ** _COMPANION_POWER
-        unrecorded = np.minimum(self._unrecorded[properties], shown)
+        estimated, unrecorded = self._is_estimated[properties], self._unrecorded[properties]
+        shown = self.odds.shown_completeness(entities, properties)
+        at = np.flatnonzero(estimated & (shown > 0.9))
+        unrecorded[at] = np.minimum(unrecorded[at], 1 / shown[at] - 1)
         # Completeness varies within a property, so go only half-way to a high estimate.
-        halfway = np.minimum(np.sqrt(unrecorded * _AT_RANDOM), _AT_RANDOM)
-        gaps = _at_random(log_odds, is_empty, cell, np.where(estimated, halfway, declared))
-        omitted = unrecorded * np.exp(OMISSION["bias"] + OMISSION["log odds"] * log_odds + omission)
+        halfway = np.minimum(np.sqrt(unrecorded * _BY_CHANCE), _BY_CHANCE / 2)
+        by_chance = _by_chance(log_odds, is_empty, cell, np.where(estimated, halfway, unrecorded))
+
+        omitted = unrecorded * np.exp(OMISSION(signs | {"log odds": log_odds}))
         omitted /= 1 + omitted
         # Nothing is known of an empty cell, so even a rare value keeps some doubt.
         share = sigmoid(log_odds[is_empty])
-        omitted[is_empty] = cell[is_empty] * either(share, np.sqrt(share) / 2)
-        return np.asarray(np.maximum(gaps, omitted * estimated))
+        omitted[is_empty] = cell[is_empty] * np.maximum(share, np.minimum(np.sqrt(share), 0.5))
+        return np.asarray(np.maximum(by_chance, omitted * estimated))
 
     def _gaps_by_meaning(
         self, asked: Triples, relatives: Relatives, is_empty: Bools, cell: Floats
     ) -> Floats | float:
-        if not self.meaning.related and not len(self.meaning.mentioned.items):
+        if not self.meaning.relations and not len(self.meaning.mentioned.items):
             return 0
-        broader, elsewhere, narrower, _ = relatives
-        mentioned = self.meaning.mentioned.contains(asked.entity, asked.value)
-        within = np.maximum(MEANING["broader"] * broader, MEANING["narrower"] * narrower)
-        outside = either(MEANING["broader elsewhere"] * elsewhere, MEANING["mentioned"] * mentioned)
-        has_room = np.clip(5 * self.features.crowding[asked.property], _LEAST_ROOM, 1)
-        outside *= np.where(is_empty, np.minimum(3 * cell, 1), has_room)
+        within = np.maximum(_BROADER * relatives.broader, _NARROWER * relatives.narrower)
         # The values of a symmetric property are names: Guinea is no kind of Papua New Guinea.
         within *= (self.estimate.reversed_share == 0)[asked.property]
+        mentioned = self.meaning.mentioned.contains(asked.entity, asked.value)
+        outside = either(_BROADER_ELSEWHERE * relatives.broader_elsewhere, _MENTIONED * mentioned)
+        # The property may not apply to the entity, or its one value may be there already.
+        has_room = 1 - 0.3 * self.estimate.exclusivity[asked.property]
+        outside *= np.where(is_empty, np.minimum(3 * cell, 1), has_room)
         return np.asarray(np.maximum(within, outside))
 
     def _gaps_past_limit(self, asked: Triples, size: Ints) -> Floats:
@@ -193,62 +204,13 @@ class LearnedGapModel(GapModel):
         is_ranked = self.is_best_rank_only[asked.property]
         at, gaps = np.flatnonzero((size > 0) & (is_full | is_ranked)), np.zeros(len(asked))
         if len(at):
-            share = sigmoid(self._which(asked[at])[0])
+            share = sigmoid(self.odds.of_values(asked[at], at >= 0)[0])
             gaps[at] = np.where(is_full[at], np.sqrt(share), either(share / 4, _OUTRANKED))
         return gaps
 
-    def cell_gaps(self, entities: Ints, properties: Ints) -> Floats:
-        profiles = self.profiles
-        empty = np.flatnonzero(profiles.cell_size(entities, properties) == 0)
-        keys, at = arrays.number(entities[empty] * profiles.properties + properties[empty])
-        entity, property_ = np.divmod(keys, profiles.properties)
-        log_odds = self._filled(Triples(entity, property_, np.full(len(keys), -1)))[0]
-        odds, filled = np.exp(np.minimum(log_odds, 20)), sigmoid(log_odds)
 
-        omitted = odds * self._unrecorded[property_]
-        # Every entity has an attribute, if it is of a kind for which that is recorded at all.
-        is_of_kind = filled**3 / (filled**3 + (self.estimate.fill_rate[property_] / 8) ** 3)
-        as_attribute = 0.9 * self.estimate.exclusivity[property_] * is_of_kind
-        # A cell of several values goes missing as a whole half as often as a single fact.
-        lost = self._lost_at_random * (1 - self.features.crowding / 2)
-        found = either(
-            _saturated(odds * lost[property_]),
-            np.maximum(omitted / (1 + omitted), as_attribute) * self._is_estimated[property_],
-            self.meaning.mentioned_cells.contains(entity, property_)
-            * (MEANING["mentioned"] * self._doubt[property_]),
-        )
-        gaps = np.zeros(len(entities))
-        gaps[empty] = (found * ~profiles.known_empty.contains(entity, property_))[at]
-        return gaps
-
-    def completeness(self) -> pl.DataFrame:
-        shares, evidence = self.estimate.described(self.profiles)
-        estimated = pl.Series(self._is_estimated)
-        for at, found, total in self.reference.overlaps() if self.reference else ():
-            shares[at] = found / total
-            evidence[at] = (
-                f"It has {found:,} of the reference's {total:,} facts about its entities."
-            )
-        return (
-            super()
-            .completeness()
-            .with_columns(
-                completeness=np.where(self._is_estimated, shares, self.declared),
-                evidence=pl.when(estimated).then(pl.Series(evidence)).otherwise("evidence"),
-            )
-        )
-
-
-def either(*probabilities: Floats | float) -> Floats:
-    """The probability that at least one of independent events happens."""
-    none: Floats | float = 1.0
-    for probability in probabilities:
-        none = none * (1 - probability)
-    return np.asarray(1 - none)
-
-
-def _at_random(log_odds: Floats, is_empty: Bools, cell: Floats, lost: Floats | float) -> Floats:
-    odds = np.exp(np.minimum(log_odds, 20))
+def _by_chance(log_odds: Floats, is_empty: Bools, cell: Floats, lost: Floats | float) -> Floats:
+    odds = np.exp(np.minimum(log_odds, 30))
     return np.where(is_empty, cell * odds / (1 + odds), _saturated(odds * lost))
 
 

@@ -1,5 +1,6 @@
 """Logistic regression by Newton's method. SciPy would take longer to import than this to fit."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -18,7 +19,12 @@ def sigmoid(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
 
 
-def logit(probability: Floats, margin: float = 1e-6) -> Floats:
+def either(*probabilities: Floats | float) -> Floats:
+    """The probability that at least one of independent events happens."""
+    return np.asarray(1 - math.prod(1 - np.asarray(each) for each in probabilities))
+
+
+def logit(probability: Floats | float, margin: float = 1e-6) -> Floats:
     probability = np.clip(probability, margin, 1 - margin)
     return np.asarray(np.log(probability / (1 - probability)))
 
@@ -57,5 +63,7 @@ class Logistic:
         return cls(dict(zip(features, weights, strict=False)), weights[-1] - weights @ centre)
 
     def __call__(self, features: Mapping[str, Floats]) -> Floats:
+        """A feature that is left out counts as 0."""
         # Not a matrix product, whose rounding would depend on the size of the batch.
-        return np.asarray(sum((w * features[name] for name, w in self.weights.items()), self.bias))
+        terms = (w * features[name] for name, w in self.weights.items() if name in features)
+        return np.asarray(sum(terms, self.bias))

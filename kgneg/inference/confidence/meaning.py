@@ -1,9 +1,4 @@
-"""Evidence from what values mean: their words, their hierarchy, and the entity's description.
-
-A value is a set of tokens: the stems of its label, or itself and its ancestors in the hierarchy.
-One value is broader than another if its tokens are among the other's, as `actor` is in `film actor`
-and `physics` in `physicist`. A token that many values share, such as `film`, counts for less.
-"""
+"""Evidence from what values mean: their words, their hierarchy, and the entity's description."""
 
 from typing import NamedTuple
 
@@ -15,12 +10,10 @@ from kgneg.graph.arrays import Floats, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.inference.confidence.logistic import totals
 from kgneg.inference.confidence.profiles import Profiles
-from kgneg.text.spelling import fold
+from kgneg.inference.confidence.words import words_and_mentions
 
-_ENDINGS = r"^(.{4,}?)(?:istry|ist|ism|ian|ic|er|ing|al|[syoe]){1,3}$"
-_LONGEST_LABEL = 60
-_HIERARCHY = "|".join(["subclass ?of", "broader", *wikibase.CHAINS, *wikibase.CHAINS.values()])
-_MOST_LEVELS, _MOST_MATCHES, _MOST = 4, 16, 0.6
+_HIERARCHY = "|".join(["subclass.?of", "broader", *wikibase.CHAINS, *wikibase.CHAINS.values()])
+_MOST_LEVELS, _MOST = 4, 0.6
 
 
 class Relatives(NamedTuple):
@@ -31,43 +24,47 @@ class Relatives(NamedTuple):
     broader_elsewhere: Floats
     """It is within a value of another property."""
     narrower: Floats
-    """It is a kind of a value in the cell, and the cell names no other kind of that."""
+    """It is a kind of a value in the cell, and no other value there is named like it."""
     siblings: Floats
     """How many other values in the cell share a lesser part of it, as `film director` does."""
 
 
-class RelatedValues:
-    def __init__(self, profiles: Profiles, tokens: Sets) -> None:
-        self._profiles, self._tokens = profiles, tokens
-        values = np.bincount(tokens.items, minlength=tokens.width)
+class SharedWords:
+    """One value is broader than another if its words are among the other's, as `actor` is in
+    `film actor` and `physics` in `physicist`. A word of many values, such as `film`, counts less.
+    """
+
+    def __init__(self, profiles: Profiles, words: Sets) -> None:
+        self._profiles, self._words = profiles, words
+        values = np.bincount(words.items, minlength=words.width)
         self._weight = np.maximum(values, 1) ** -0.5
-        self._total = totals(tokens.rows, self._weight[tokens.items], len(tokens))
+        self._total = totals(words.rows, self._weight[words.items], len(words))
         self._is_shared = values > 1
-        self._can_match = arrays.sums(tokens.rows, self._is_shared[tokens.items], len(tokens)) > 0
+        self._can_match = arrays.sums(words.rows, self._is_shared[words.items], len(words)) > 0
         facts = profiles.triples(self._can_match[profiles.value])
-        fact, token = self._shared_tokens(facts.value)
-        keys = facts.entity[fact] * tokens.width + token
+        fact, word = self._shared_words(facts.value)
+        keys = facts.entity[fact] * words.width + word
         by_key = arrays.order(keys)
         self._keys, self._facts = keys[by_key], facts[fact[by_key]]
 
-    def _shared_tokens(self, values: Ints) -> tuple[Ints, Ints]:
-        at, token = self._tokens.expand(values)
-        return at[self._is_shared[token]], token[self._is_shared[token]]
+    def _shared_words(self, values: Ints) -> tuple[Ints, Ints]:
+        at, word = self._words.expand(values)
+        return at[self._is_shared[word]], word[self._is_shared[word]]
 
     def matches(self, asked: Triples) -> tuple[Ints, Triples, Floats]:
-        """The entity's facts that share a token with each value, and the weight shared."""
+        """The entity's facts that share a word with each value, and the weight shared."""
         some = np.flatnonzero(self._can_match[asked.value])
-        at, token = self._shared_tokens(asked.value[some])
-        keys = asked.entity[some[at]] * self._tokens.width + token
+        at, word = self._shared_words(asked.value[some])
+        keys = asked.entity[some[at]] * self._words.width + word
         first = np.searchsorted(self._keys, keys)
         owner, index = arrays.spans(first, np.searchsorted(self._keys, keys, "right") - first)
         at, own = some[at[owner]], self._facts[index]
         other = np.flatnonzero(own.value != asked.value[at])
-        keys = (at * self._profiles.properties + own.property) * len(self._tokens) + own.value
+        keys = (at * self._profiles.properties + own.property) * len(self._words) + own.value
         pairs, pair = arrays.number(keys[other])
         one = np.empty(len(pairs), dtype=np.int64)
         one[pair] = other
-        return at[one], own[one], totals(pair, self._weight[token[owner[other]]], len(pairs))
+        return at[one], own[one], totals(pair, self._weight[word[owner[other]]], len(pairs))
 
     def __call__(self, asked: Triples) -> Relatives:
         at, own, shared = self.matches(asked)
@@ -87,107 +84,66 @@ class RelatedValues:
 
 
 def _contained(shared: Floats, total: Floats) -> Floats:
-    """1 if all that is not shared is a token of 25 values or more, and 0 if it is one of 6."""
+    """1 if all that is not shared is a word of 25 values or more, and 0 if it is one of 6."""
     return np.asarray(np.clip(2 - 5 * (total - shared), 0, 1) * (shared > _MOST * total))
+
+
+class Ancestors:
+    """One value is broader than another if it is a few levels above it in a hierarchy."""
+
+    def __init__(self, profiles: Profiles, links: Triples) -> None:
+        count = profiles.nodes + 1
+        parents = above = Sets.of(links.entity, links.value, count, count)
+        for _ in range(_MOST_LEVELS - 1):
+            at, parent = parents.expand(above.items)
+            rows = np.append(above.rows, above.rows[at])
+            above = Sets.of(rows, np.append(above.items, parent), count, count)
+        self._profiles, self._above = profiles, above
+        self._is_linked = np.bincount(np.append(links.entity, links.value), minlength=count) > 0
+
+    def matches(self, asked: Triples) -> tuple[Ints, Triples, Floats]:
+        """The entity's facts whose value is below each value (1), or above it in its cell (0)."""
+        profiles, some = self._profiles, np.flatnonzero(self._is_linked[asked.value])
+        at, statement = profiles.held.expand(asked.entity[some])
+        at = some[at]
+        own = Triples(asked.entity[at], profiles.property[statement], profiles.value[statement])
+        below = self._above.contains(own.value, asked.value[at])
+        above = self._above.contains(asked.value[at], own.value)
+        kept = below | (above & (own.property == asked.property[at]))
+        return at[kept], own[kept], 1.0 * below[kept]
+
+    def __call__(self, asked: Triples) -> Relatives:
+        at, own, below = self.matches(asked)
+        in_cell, found = own.property == asked.property[at], np.zeros((4, len(asked)))
+        found[np.where(below, np.where(in_cell, 0, 1), 2), at] = 1
+        return Relatives(*found)
 
 
 class Meaning:
     def __init__(self, facts: Facts, profiles: Profiles) -> None:
-        values = arrays.distinct(profiles.value[profiles.value < profiles.nodes])
-        words = _stems(_labels(facts, values), r"^\p{Lu}")
-        vocabulary = words.select(pl.col("stem").unique().sort()).with_row_index("token")
+        words, self.mentioned = words_and_mentions(facts, profiles)
+        self.relations: list[SharedWords | Ancestors] = []
+        if len(arrays.distinct(words.items)) < len(words.items):
+            self.relations.append(SharedWords(profiles, words))
+        if len(links := facts.broader + _stated_hierarchy(facts, profiles)):
+            self.relations.append(Ancestors(profiles, links))
 
-        def numbered(stems: pl.DataFrame) -> Sets:
-            found = stems.join(vocabulary, on="stem")["node", "token"].cast(pl.Int64)
-            # The last two rows are for a blank or unknown value, and for -1, any value.
-            node, token = found.to_numpy().T
-            return Sets.of(node, token, profiles.nodes + 2, vocabulary.height)
-
-        labels = numbered(words)
-        tokens = [labels, _ancestors(facts, profiles)]
-        self.related = [RelatedValues(profiles, each) for each in tokens if _overlap(each)]
-        self.mentioned = Sets.of(values[:0], values[:0], profiles.nodes, profiles.nodes + 2)
-        """For each node, the values that its description mentions."""
-        if facts.descriptions is not None:
-            self.mentioned = _mentions(numbered(_stems(facts.descriptions, "")), labels, profiles)
         commonest = arrays.order(profiles.value, -profiles.holders)
         commonest = commonest[arrays.firsts(profiles.value[commonest])]
         usual = commonest[arrays.find(profiles.value[commonest], self.mentioned.items)]
-        is_shared = profiles.holders[usual] > 1
-        self.mentioned_cells = facts.cells_of(
-            Triples(self.mentioned.rows, profiles.property[usual], usual)[is_shared]
-        )
-        """For each node, the properties that those values are usually under."""
+        under = Triples(self.mentioned.rows, profiles.property[usual], usual)
+        self.mentioned_cells = facts.cells_of(under[profiles.holders[usual] > 1])
+        """For each node, the properties that the values it mentions are usually under."""
 
     def relatives(self, asked: Triples) -> Relatives:
-        found = [related(asked) for related in self.related]
+        found = [relation(asked) for relation in self.relations]
         return Relatives(*(np.max(found, axis=0) if found else np.zeros((4, len(asked)))))
 
 
-def _overlap(tokens: Sets) -> bool:
-    return len(arrays.distinct(tokens.items)) < len(tokens.items)
-
-
-def _labels(facts: Facts, values: Ints) -> pl.DataFrame:
-    """A label with a digit is an id, a number or a date, and tells nothing by its words."""
-    is_iri = pl.col("term") == "<" + pl.col("name") + ">"
-    local = pl.when(is_iri).then(pl.col("name").str.extract("([^/#:]*)$")).otherwise("name")
-    table = facts.nodes.table[values].select(
-        node=pl.Series(values), text=pl.coalesce("label", local)
+def _stated_hierarchy(facts: Facts, profiles: Profiles) -> Triples:
+    """A table or a triple list shows a hierarchy only by the name of a property."""
+    named = pl.col("name", "label").str.contains(f"(?i)(?:^|[/#:])(?:{_HIERARCHY})$")
+    is_link = facts.properties.table.select(pl.any_horizontal(named).fill_null(False)).to_series()
+    return profiles.triples(
+        is_link.to_numpy()[profiles.property] & (profiles.value < profiles.nodes)
     )
-    text = pl.col("text")
-    usable = table.filter(~text.str.contains(r"\d"), text.str.len_chars() <= _LONGEST_LABEL)
-    return usable.with_columns(text.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
-
-
-def _stems(texts: pl.DataFrame, paired: str) -> pl.DataFrame:
-    """Each `node` beside the `stem` of each word, and of adjacent words that match `paired`.
-
-    The pairs keep names apart: the European Payments Union is no kind of European Union.
-
-    >>> texts = pl.DataFrame({"node": 0, "text": "Nuclear Physics, physicist"})
-    >>> _stems(texts, "^[A-Z]")["stem"].to_list()
-    ['nuclear', 'phys', 'phys', 'nuclear phys']
-    """
-    word = pl.col("word")
-    words = texts.select("node", word=pl.col("text").str.extract_all(r"[\p{L}\p{M}+#]+ ?"))
-    words = words.explode("word").drop_nulls()
-    stem = fold(word).str.replace(_ENDINGS, "$1")
-    stems = words.select(word.unique()).with_columns(stem=stem, pairs=word.str.contains(paired))
-    words = words.join(stems, on="word", maintain_order="left")
-    adjacent = word.str.ends_with(" ") & (pl.col("node") == pl.col("node").shift(-1))
-    pair = pl.col("stem") + " " + pl.col("stem").shift(-1)
-    pairs = words.with_columns(stem=pair).filter(adjacent, "pairs", pl.col("pairs").shift(-1))
-    return pl.concat([words, pairs])["node", "stem"]
-
-
-def _ancestors(facts: Facts, profiles: Profiles) -> Sets:
-    """Each value of the hierarchy, with itself and what lies above it."""
-    names = facts.properties.table.select(
-        pl.any_horizontal(pl.col("name", "label").str.contains(f"(?i)(?:^|[/#:])(?:{_HIERARCHY})$"))
-    )
-    links = profiles.triples(names.to_series().fill_null(False).to_numpy()[profiles.property])
-    links, count = links[links.value < profiles.nodes], profiles.nodes + 2
-    parents = Sets.of(links.entity, links.value, count, count)
-    nodes = arrays.distinct(np.append(links.entity, links.value))
-    above = Sets.of(nodes, nodes, count, count)
-    for _ in range(_MOST_LEVELS if len(nodes) else 0):
-        at, parent = parents.expand(above.items)
-        rows = np.append(above.rows, above.rows[at])
-        above = Sets.of(rows, np.append(above.items, parent), count, count)
-    return above
-
-
-def _mentions(described: Sets, labels: Sets, profiles: Profiles) -> Sets:
-    """The values whose every word is in a node's description. They are found by the rarest."""
-    values, uses = labels.rows, np.bincount(labels.items, minlength=labels.width)
-    rarest = arrays.order(values, uses[labels.items])[labels.starts[:-1][labels.sizes > 0]]
-    rarest = rarest[arrays.order(labels.items[rarest], -profiles.incoming[values[rarest]])]
-    rarest = rarest[arrays.places(labels.items[rarest]) < _MOST_MATCHES]
-    by_word = Sets.of(labels.items[rarest], values[rarest], labels.width, len(labels))
-    at, value = by_word.expand(described.items)
-    node = described.rows[at]
-    owner, word = labels.expand(value)
-    whole = arrays.sums(owner, ~described.contains(node[owner], word), len(value)) == 0
-    whole &= node != value
-    return Sets.of(node[whole], value[whole], profiles.nodes, len(labels))

@@ -19,21 +19,22 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.inference.confidence.cooccurrence import Columns
-from kgneg.inference.confidence.logistic import Logistic, logit, sigmoid
+from kgneg.inference.confidence.logistic import Logistic, logit, sigmoid, totals
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample
 
 _MOST_ENTITIES, _MOST_INPUTS, _VALUES_A_PROPERTY, _MOST_EXAMPLES = 5_000, 400, 40, 150_000
 _FOLDS, _RIDGE, _PENALTY, _PRIOR_GAPS = 5, 15.0, 5.0, 1.0
-_FEWEST_FACTS, _LEAST_RECALL = 10, 0.5
+_FEWEST_FACTS, _LEAST_RECALL, _LEAST_KEPT = 10, 0.5, 0.4
 
 
 class Assessment(NamedTuple):
     """What the source alone says of absent statements."""
 
     gaps: Floats
+    """By the odds alone."""
     least: Floats
-    """The probability below which no reference can take each."""
+    """The least that a related value, a mention or a cut-off cell makes each."""
     signs: dict[str, Floats]
 
 
@@ -62,6 +63,10 @@ class ReferenceCorrection:
         known = statement >= 0
         held = Sets.of(valued.entity[known], statement[known], profiles.nodes, profiles.held.width)
         self._total = np.bincount(true.property, minlength=profiles.properties)
+        is_filled = profiles.cells.contains(cells.rows, cells.items)
+        filled, empty = (totals(cells.items, each, cells.width) for each in (is_filled, ~is_filled))
+        self.unrecorded_cells = empty / (filled + _FEWEST_FACTS)
+        """For each property, the cells that only the reference fills for each that both fill."""
         self._found = arrays.sums(valued.property, valued.among(facts.stated), profiles.properties)
 
         # The targets are the commonest statements that both sources use.
@@ -147,7 +152,8 @@ class ReferenceCorrection:
         features = self._features(asked, self._learned) | found.signs | {"gap": offset}
         corrected = sigmoid(offset + self._correction(features) - self._log_recall)
         weight = self._total[asked.property] / (self._total[asked.property] + _FEWEST_FACTS)
-        return np.asarray(weight * corrected + (1 - weight) * found.gaps)
+        corrected = np.maximum(corrected, _LEAST_KEPT * found.least)
+        return np.asarray(weight * corrected + (1 - weight) * np.maximum(found.gaps, found.least))
 
     def overlaps(self) -> Iterator[tuple[int, int, int]]:
         """Each well-covered property, its facts in both sources, and its facts in the reference."""
