@@ -56,15 +56,7 @@ class RecordingOdds:
         self.fill_rate = (predicted + overall) / (np.bincount(filled.property, None, count) + 1)
         """How often each property is filled, among entities like those that have it."""
 
-        self._profiles, self._shown = profiles, np.zeros(0)
-        if model := features.cooccurrence:
-            column = model.columns.of_statement[profiles.held.items]
-            cell, count = (
-                np.repeat(np.arange(len(profiles.cell_sizes)), profiles.cell_sizes),
-                len(profiles.cell_sizes),
-            )
-            self._shown = totals(cell, model.companion_share[column] * (column > 0), count)
-            self._shown /= np.maximum(totals(cell, column > 0, count), 1)
+        self._profiles, self._shown = profiles, _shown_completeness(profiles, features)
 
     def shown_completeness(self, entities: Ints, properties: Ints) -> Floats:
         """A lower bound for cells like each: how fully its values' usual companions are recorded.
@@ -96,3 +88,13 @@ class RecordingOdds:
             shown[name] = np.zeros(len(asked))
             shown[name][use_cell] = features.get(name, 0)
         return log_odds, shown
+
+
+def _shown_completeness(profiles: Profiles, features: Features) -> Floats:
+    """For each filled cell, the mean companion share of its common values."""
+    if not (model := features.cooccurrence):
+        return np.zeros(0)
+    count, column = len(profiles.cell_sizes), model.columns.of_statement[profiles.held.items]
+    cell = np.repeat(np.arange(count), profiles.cell_sizes)[column > 0]
+    shares = totals(cell, model.companion_share[column[column > 0]], count)
+    return np.asarray(shares / np.maximum(np.bincount(cell, minlength=count), 1))
