@@ -16,6 +16,7 @@ DateOrder: TypeAlias = Literal["dmy", "mdy"]
 DecimalMark: TypeAlias = Literal[".", ","]
 UnnamedRows: TypeAlias = Literal["skip", "above"]
 Model: TypeAlias = Literal["owl", "wdno", "quickstatements", "rdf12", "shacl", "pykeen"]
+Rank: TypeAlias = Literal["salience", "frequency"]
 Layout: TypeAlias = Literal["rows", "classic"]
 LinkModelName: TypeAlias = Literal[
     "combined", "paths", "paths-no-prior", "complex", "transe", "rules", "ptranse",
@@ -29,6 +30,7 @@ Settings = TypeVar("Settings")
 RELATIONS: tuple[str, ...] = get_args(Relation)
 DEFAULT_BASE_IRI = "http://localhost:8000/"
 DEFAULT_K = 5
+DEFAULT_MIN_SUPPORT = 3
 DEFAULT_MIN_CONFIDENCE = 0.5
 PUBLISHING_CONFIDENCE = 0.9
 WITH_FORCE = ("owl", "wdno", "quickstatements", "shacl")

@@ -52,13 +52,13 @@ def test_a_property_narrows_the_rows_and_changes_no_score():
 
 
 def test_one_entity_is_scored_alone(monkeypatch):
-    judged, choose = set(), ranking._choose
+    judged, choose = set(), ranking._judge_first
 
     def watched(rows, *rest):
         judged.update(rows.entity.tolist())
         return choose(rows, *rest)
 
-    monkeypatch.setattr(ranking, "_choose", watched)
+    monkeypatch.setattr(ranking, "_judge_first", watched)
     assert kgneg.infer("sample:countries", entities="Norway") and len(judged) == 1
 
 

@@ -58,7 +58,9 @@ def gaps(
     checks.count("-k", k)
     checks.probability("--min-probability", min_probability)
     prepared = run.prepare(source, settings_of(options, kind, entities, select, properties))
-    rows, confidence = prepared.engine.gaps(prepared.entities, k, min_probability)
-    numbers = results.numbered(prepared.engine, rows, np.arange(len(rows)) + 1, confidence)
+    found = prepared.engine.gaps(prepared.entities, k, min_probability)
+    numbers = results.numbered(prepared.engine, found, np.arange(len(found.rows)) + 1)
     numbers = numbers.with_columns(probability=(1 - pl.col("confidence")).round(PLACES))
-    return Gaps(results.named(prepared.engine, numbers), prepared.notes, prepared.inputs)
+    return Gaps(
+        results.named(prepared.engine, numbers).drop("salience"), prepared.notes, prepared.inputs
+    )

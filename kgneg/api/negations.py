@@ -16,6 +16,7 @@ from kgneg.options import (
     Kind,
     Layout,
     Model,
+    Rank,
     listed,
 )
 from kgneg.outputs import preview, rdf
@@ -53,6 +54,8 @@ class Negation:
     condition_label: str | None = None
     asserted: bool = False
     """Whether the source itself says so, with Wikibase's `novalue` or a table's no."""
+    salience: float | None = None
+    """How much it is worth reading, from 0 to 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +149,10 @@ def infer(
     entities: str | Sequence[str] | None = None,
     select: File | None = None,
     properties: str | Sequence[str] | None = None,
-    drop_trivial: bool = False,
+    drop_trivial: bool | None = None,
+    rank: Rank | None = None,
+    min_support: int | None = None,
+    top: int | None = None,
     store: File | None = None,
     **options: Unpack[InferOptions],
 ) -> Negations:
@@ -157,14 +163,17 @@ def infer(
 
     `entities` (names) or `select` (a SPARQL query) chooses which entities to describe.
     `properties` chooses which to negate; peers and confidence still use all.
-    `drop_trivial` leaves out "not born in Paris" for someone born in Rome.
+    `drop_trivial` leaves out the likes of "not born in Paris" for someone born in Rome, and what
+    under `min_support` peers have. `rank` is `salience` for similar peers, and else `frequency`.
+    A `min_confidence` of 0 turns both off, unless they are given: that is the original method.
+    `top` keeps only the best of the whole data set, in that order.
     `store` is a folder that keeps the sources' facts and this run.
 
     >>> first = infer("sample:physicists", peer_by="field", entities="Stephen Hawking")[0]
     >>> first.property, first.value, first.support, first.peers
     ('award', 'Nobel Prize in Physics', 14, 18)
     """
-    ranking = RankSettings(k, min_confidence, drop_trivial)
+    ranking = RankSettings(k, min_confidence, drop_trivial, rank, min_support, top)
     settings = settings_of(options, kind, entities, select, properties)
     return Negations(*run.infer(source, settings, ranking, store))
 
@@ -177,7 +186,10 @@ def explain(
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     kind: Kind | Sequence[Kind] = "grounded",
     properties: str | Sequence[str] | None = None,
-    drop_trivial: bool = False,
+    drop_trivial: bool | None = None,
+    rank: Rank | None = None,
+    min_support: int | None = None,
+    top: int | None = None,
     **options: Unpack[InferOptions],
 ) -> list[Explanation]:
     """`infer` for some entities, in words.
@@ -193,6 +205,9 @@ def explain(
         entities=entities,
         properties=properties,
         drop_trivial=drop_trivial,
+        rank=rank,
+        min_support=min_support,
+        top=top,
         **options,
     )
     return list(found.explain())

@@ -14,8 +14,8 @@ from kgneg.text.terminal import printable
 @options.min_confidence()
 @options.kind
 @options.properties
-@options.drop_trivial
 @options.link_model
+@options.choosing
 @options.peering
 @options.reading
 @options.tables

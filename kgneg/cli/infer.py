@@ -4,7 +4,7 @@ import click
 
 import kgneg
 from kgneg.cli import console, options
-from kgneg.options import PUBLISHING_CONFIDENCE, WITH_FORCE, Layout, Model
+from kgneg.options import PUBLISHING_CONFIDENCE, WITH_FORCE, InferOptions, Layout, Model
 from kgneg.text.layout import counted
 
 
@@ -26,9 +26,9 @@ from kgneg.text.layout import counted
 @options.entities()
 @options.select
 @options.properties
-@options.drop_trivial
 @click.option("--show-queries", is_flag=True, help="Print the SPARQL that would run, and stop.")
 @options.link_model
+@options.choosing
 @options.cluster
 @options.peering
 @options.reading
@@ -57,17 +57,10 @@ def infer(
     if part_size is not None and not dask:
         raise kgneg.UsageError("--part-size is for --dask. Add that, or leave it out.")
     if show_queries:
-        for name in (
-            "k",
-            "min_confidence",
-            "kind",
-            "entities",
-            "properties",
-            "drop_trivial",
-            "store",
-        ):
-            del given[name]
-        for name, text in kgneg.queries(source, **given).items():
+        asking = {
+            name: given[name] for name in given.keys() & {"select", *InferOptions.__annotations__}
+        }
+        for name, text in kgneg.queries(source, **asking).items():
             click.echo(f"#### {name}\n{text}")
         return
 

@@ -91,9 +91,34 @@ model = _flag(
 )()
 k = _flag("-k", "N", "The most for each entity.", default=options.DEFAULT_K, show_default=True)()
 kind = _flag("--kind", None, "The default is grounded.", multiple=True, type=choice(options.Kind))()
-drop_trivial = _flag(
-    "--drop-trivial", None, 'Leave out "not born in Paris" for someone born in Rome.', is_flag=True
-)()
+choosing = _section(
+    "Choosing negations",
+    _flag(
+        "--drop-trivial/--keep-trivial",
+        None,
+        'Leave out the likes of "not born in Paris" for someone born in Rome.  '
+        "[default: drop, unless --min-confidence is 0]",
+        default=None,
+    ),
+    _flag(
+        "--rank",
+        None,
+        "The order of an entity's list.  [default: salience, or frequency with --peer-by]",
+        type=choice(options.Rank),
+    ),
+    _flag(
+        "--min-support",
+        "N",
+        f"The fewest peers that must have it.  [default: {options.DEFAULT_MIN_SUPPORT}, or 1 with trivial ones]",
+        type=int,
+    ),
+    _flag(
+        "--top",
+        "N",
+        "Only the best of the whole data set, varied in entity and statement.",
+        type=int,
+    ),
+)
 properties = _flag(
     "--property properties", "NAME", "Only this property or column.", multiple=True
 )()

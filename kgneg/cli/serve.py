@@ -29,8 +29,8 @@ from kgneg.options import DEFAULT_HOST, DEFAULT_PORT, Limits
 @options.k
 @options.min_confidence()
 @options.kind
-@options.drop_trivial
 @options.limits
+@options.choosing
 @options.peering
 @options.reading
 @options.tables

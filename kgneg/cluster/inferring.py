@@ -19,6 +19,7 @@ from kgneg.options import (
     InferOptions,
     Kind,
     Layout,
+    Rank,
     listed,
 )
 from kgneg.outputs import parts
@@ -50,7 +51,10 @@ def infer(
     entities: str | Sequence[str] | None = None,
     select: File | None = None,
     properties: str | Sequence[str] | None = None,
-    drop_trivial: bool = False,
+    drop_trivial: bool | None = None,
+    rank: Rank | None = None,
+    min_support: int | None = None,
+    top: int | None = None,
     store: File | None = None,
     **options: Unpack[InferOptions],
 ) -> Written:
@@ -59,7 +63,7 @@ def infer(
     A source may also be a folder of files. Each `output` becomes a folder of parts, in the format
     of its extension. `dask` is a scheduler's address, or `local`. `part_size` is in facts.
     """
-    ranking = RankSettings(k, min_confidence, drop_trivial)
+    ranking = RankSettings(k, min_confidence, drop_trivial, rank, min_support, top)
     settings = settings_of(options, kind, entities, select, properties)
     checks.count("--part-size", size := DEFAULT_PART_SIZE if part_size is None else part_size)
     if "-" in (outputs := listed(output)) or not (outputs or store):

@@ -1,19 +1,19 @@
-"""Negations that the source itself states, with Wikibase's `novalue`."""
+"""Negations that the source itself states, with Wikibase's `novalue` or a table's no."""
 
 import numpy as np
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints
-from kgneg.inference.peers.peering import Candidates, Peering
-from kgneg.inference.ranking import Ranking
+from kgneg.inference.peers.peering import Candidates
+from kgneg.inference.ranking import Ranker, Ranking
+from kgneg.inference.salience.score import salience
 
 
-def with_asserted(
-    ranking: Ranking, entity: Ints, statement: Ints, peering: Peering, k: int
-) -> Ranking:
+def with_asserted(ranking: Ranking, entity: Ints, statement: Ints, ranker: Ranker) -> Ranking:
     """Those that peers did not bring up go last, and displace inferred ones to keep within k."""
     if not len(entity):
         return ranking
+    peering, k = ranker.peering, ranker.k
     rows, width = ranking.rows, peering.held.width
     asserted, ranked = entity * width + statement, rows.entity * width + rows.statement
     lacking = ~np.isin(asserted, ranked)
@@ -26,4 +26,5 @@ def with_asserted(
     kept = np.sort(by_claim[arrays.places(both.entity[by_claim]) < k])
     kept = kept[arrays.order(both.entity[kept])]
     confidence = np.append(ranking.confidence, np.ones(len(added)))
-    return Ranking(both[kept], confidence[kept], ranking.withheld)
+    score = np.append(ranking.salience, salience(ranker.salience.bound(added), np.ones(len(added))))
+    return Ranking(both, confidence, score, ranking.withheld)[kept]

@@ -1,15 +1,17 @@
 """Facts in, rankings out: the parts of inference put together."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 
 from kgneg import parallel, progress
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints, Sets
 from kgneg.graph.facts import Facts, Memberships
+from kgneg.graph.terms import Terms
 from kgneg.inference.asserted import with_asserted
 from kgneg.inference.confidence.fitting import fit
 from kgneg.inference.confidence.linked import Links
@@ -26,14 +28,17 @@ from kgneg.inference.peers.scale import Scale
 from kgneg.inference.peers.settings import PeerSettings
 from kgneg.inference.peers.shared import SharedValue
 from kgneg.inference.peers.similar import Similar
-from kgneg.inference.ranking import Filter, Ranker, Ranking
-from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, Statements
+from kgneg.inference.ranking import Filter, Judge, Ranker, Ranking
+from kgneg.inference.salience.ranges import Ranges, exact_values
+from kgneg.inference.salience.score import Salience
+from kgneg.inference.salience.selection import ORIGINAL, Selection
+from kgneg.inference.salience.triviality import Triviality
+from kgneg.inference.salience.variety import Variety
+from kgneg.inference.statements import CONDITIONAL, NONE, UNIVERSAL, Statements
 from kgneg.options import Kind
 from kgneg.parallel import Executor, Threads
 
 NEIGHBOURS, PREDECESSORS = 30, 100
-SINGLE_VALUED = 0.98
-"""A property is single-valued if this share of its holders have one value."""
 GAP_CANDIDATES = 30
 """How many of each entity's candidates are searched for gaps, beyond the k asked for."""
 _GAP_CANDIDATES_AT_ONCE = 4_000_000
@@ -49,10 +54,37 @@ class Engine:
     links: Links | None = None
     properties: Ints | None = None
     """If given, only these are negated."""
+    selection: Selection = ORIGINAL
 
     @cached_property
     def statements(self) -> Statements:
-        return Statements.of(self.facts, self.kinds)
+        """Without trivial ones, ranges stand in place of exact numbers and dates."""
+        found = Statements.of(self.facts, self.kinds)
+        if not self.selection.drop_trivial:
+            return found
+        last = np.where(found.kind == CONDITIONAL, found.condition, found.property)
+        is_exact = np.append(self._is_exact, False)[self.profiles.statement(last, found.value)]
+        return self.ranges.added_to(found, is_exact & (found.kind != UNIVERSAL))
+
+    @cached_property
+    def _is_exact(self) -> Bools:
+        return exact_values(self.facts, self.profiles)
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        if not self.selection.drop_trivial or "grounded" not in self.kinds:
+            return Ranges.none(len(self.facts.nodes))
+        wanted = np.flatnonzero(np.bincount(self.facts.counted.property))
+        return Ranges.of(self.facts, self.profiles, self._is_exact, wanted)
+
+    @cached_property
+    def values(self) -> Terms:
+        """What a statement's value is a number of: the nodes, and then the ranges."""
+        nodes = self.facts.nodes
+        return replace(nodes, table=pl.concat([nodes.table, self.ranges.terms()], how="diagonal"))
+
+    def are_ranges(self, statements: Ints) -> Bools:
+        return statements >= len(self.statements) - len(self.ranges)
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -68,6 +100,11 @@ class Engine:
 
     @cached_property
     def peering(self) -> Peering:
+        peering = self._peering()
+        peering.min_support = self.selection.min_support
+        return peering
+
+    def _peering(self) -> Peering:
         entities, held, nodes = self.facts.entities, self.statements.held, len(self.facts.nodes)
         mode, count = self.peers.peer_mode, self.peers.neighbours
         if mode == "similar":
@@ -94,19 +131,61 @@ class Engine:
         executor: Executor = Threads(),  # noqa: B008  (it is frozen)
     ) -> Ranking:
         """`also` is a further test that candidates must pass."""
-        with progress.step("Grouping peers and learning confidence"):
-            _ = self.statements, self.profiles  # both threads need these
-            peering, scorer = parallel.run(partial(getattr, self), ("peering", "scorer"))
-        ranker = Ranker(
-            peering, k, partial(self._allowed, also), partial(scorer.judge, min_confidence)
-        )
-        return with_asserted(ranker.rank(entities, executor), *self.asserted(entities), peering, k)
+        ranker = self._ranker(k, min_confidence, also, self.selection)
+        return with_asserted(ranker.rank(entities, executor), *self.asserted(entities), ranker)
 
-    def _allowed(self, also: Filter | None, entities: Ints, statements: Ints) -> Bools:
+    def _ranker(
+        self, k: int, min_confidence: float, also: Filter | None, selection: Selection
+    ) -> Ranker:
+        with progress.step("Grouping peers and learning confidence"):
+            parallel.run(
+                partial(getattr, self),
+                ("profiles", *["statements"] * (not self.selection.drop_trivial)),
+            )
+            statements = self.statements
+            peering, _ = parallel.run(partial(getattr, self), ("peering", "scorer"))
+            parts = statements, self.profiles, peering.holders
+            is_trivial = Triviality.of(*parts) if selection.drop_trivial else None
+            return Ranker(
+                peering,
+                k,
+                partial(self._allowed, also, is_trivial),
+                partial(self._judge, min_confidence),
+                Salience.of(*parts),
+                Variety.of(statements, peering.holders) if selection.rank == "salience" else None,
+                selection.min_frequency,
+            )
+
+    def _allowed(
+        self, also: Filter | None, is_trivial: Triviality | None, rows: Candidates
+    ) -> Bools:
+        allowed = ~is_trivial(rows) if is_trivial else np.ones(len(rows), dtype=bool)
+        is_range, first_range = (
+            self.are_ranges(rows.statement),
+            len(self.statements) - len(self.ranges),
+        )
+        at = np.flatnonzero(allowed & is_range)
+        allowed[at] = self.ranges.lacked.contains(rows.entity[at], rows.statement[at] - first_range)
+
+        at = np.flatnonzero(allowed & ~is_range)
+        entities, statements = rows.entity[at], rows.statement[at]
         absent = self.statements.are_absent(entities, statements)
         if len(self.facts.unknown):  # it may be any value
             absent &= ~self._unknown_cells.contains(entities, self.statements.property[statements])
-        return absent & also(entities, statements) if also else absent
+        allowed[at] = absent & also(entities, statements) if also else absent
+        return allowed
+
+    def _judge(self, min_confidence: float) -> Judge:
+        """A range is as surely false as its entity's own value is right."""
+        judge = self.scorer.judge(min_confidence)
+
+        def with_ranges(entities: Ints, statements: Ints) -> tuple[Floats, Bools]:
+            confidence, accepted = np.ones(len(entities)), np.ones(len(entities), dtype=bool)
+            if (others := ~self.are_ranges(statements)).any():
+                confidence[others], accepted[others] = judge(entities[others], statements[others])
+            return confidence, accepted
+
+        return with_ranges if len(self.ranges) else judge
 
     @cached_property
     def _unknown_cells(self) -> Sets:
@@ -135,27 +214,20 @@ class Engine:
         is_empty = self.profiles.known_empty.contains(entities, properties)
         return is_empty & ~self.profiles.have_value(entities, properties)
 
-    def gaps(self, entities: Ints, k: int, min_probability: float) -> tuple[Candidates, Floats]:
-        """Up to k candidates of each entity, with their confidence, the least confident first."""
-        parts, confidences, searched = [], [], k + GAP_CANDIDATES
-        ordered = self.peering.batch_order(entities)
+    def gaps(self, entities: Ints, k: int, min_probability: float) -> Ranking:
+        """Up to k candidates of each entity, the least confident first."""
+        parts, searched = [], k + GAP_CANDIDATES
+        ranker, ordered = (
+            self._ranker(searched, 0, None, ORIGINAL),
+            self.peering.batch_order(entities),
+        )
         for batch in arrays.batches(np.full(len(ordered), searched), _GAP_CANDIDATES_AT_ONCE):
-            found = self.negations(ordered[batch], searched, 0)
-            best = np.lexsort((found.confidence, found.rows.entity))
-            best = best[arrays.places(found.rows.entity) < k]
-            best = best[np.round(1 - found.confidence[best], 9) >= min_probability]
-            parts.append(found.rows[best])
-            confidences.append(found.confidence[best])
-        rows, confidence = Candidates.joined(parts), np.concatenate(confidences)
-        likeliest = np.lexsort((rows.entity, confidence))
-        return rows[likeliest], confidence[likeliest]
+            found = ranker.rank(ordered[batch], Threads())
+            best = np.flatnonzero(np.round(1 - found.confidence, 9) >= min_probability)
+            best = best[np.lexsort((found.confidence[best], found.rows.entity[best]))]
+            parts.append(found[best[arrays.places(found.rows.entity[best]) < k]])
+        found = Ranking.joined(parts)
+        return found[np.lexsort((found.rows.entity, found.confidence))]
 
     def have_other_values(self, entities: Ints, statements: Ints) -> Bools:
         return self.profiles.have_value(entities, self.statements.property[statements])
-
-    def are_not_trivial(self, entities: Ints, statements: Ints) -> Bools:
-        """False for "not born in Paris", said of someone born in Rome."""
-        single = self.profiles.crowded <= (1 - SINGLE_VALUED) * self.profiles.filled
-        exclusive = single[self.statements.property[statements]]
-        exclusive &= self.statements.kind[statements] == GROUNDED
-        return ~(exclusive & self.have_other_values(entities, statements))

@@ -1,4 +1,11 @@
-"""Takes each entity's best candidates, passing over the probable gaps."""
+"""Takes each entity's best candidates, passing over the probable gaps.
+
+1. The peering proposes each entity's most frequent statements, down to some depth.
+2. Those that are true of it, or trivial, are dropped. For salience, the rest are ordered by the
+   score that they would have at a confidence of 1.
+3. They are given a confidence in that order, until no later one could be among the best k.
+4. An entity whose list may go on below the depth is tried again, three times as deep.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -8,12 +15,16 @@ import numpy as np
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.peers.peering import Candidates, Peering
+from kgneg.inference.salience.score import Salience, descending, salience
+from kgneg.inference.salience.variety import Variety
 from kgneg.parallel import Executor
 
 MAX_WITHHELD = 500
 """The search for an entity's negations ends when this many have been withheld."""
 _BATCH_SIZES, _FEWEST_BATCHES = (50_000, 1_000_000), 4
 """In candidates. Large batches repeat less work; several keep the cores busy."""
+_DEPTH_FOR_SALIENCE = 6
+"""Salience needs every candidate, so its first round looks this many times as deep."""
 
 Filter = Callable[[Ints, Ints], Bools]
 """Whether each (entity, statement) may be a candidate."""
@@ -26,40 +37,50 @@ class Ranking:
     rows: Candidates
     """In order of entity, then of rank."""
     confidence: Floats
+    salience: Floats
     withheld: int
     """How many candidates were passed over for a lower one, or for none."""
 
-    @property
-    def rank(self) -> Ints:
-        return arrays.places(self.rows.entity) + 1
+    def __getitem__(self, chosen: Ints | slice) -> "Ranking":
+        return Ranking(
+            self.rows[chosen], self.confidence[chosen], self.salience[chosen], self.withheld
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Ranking"]) -> "Ranking":
         """A column at a time, since a run's ranking is its largest array."""
-        entity = np.concatenate([np.arange(0), *(part.rows.entity for part in parts)])
-        by_entity = arrays.order(entity)
-        columns = (
-            np.concatenate([entity[:0], *(getattr(part.rows, field.name) for part in parts)])[
-                by_entity
-            ]
-            for field in fields(Candidates)
+        by_entity = arrays.order(np.concatenate([np.arange(0), *(p.rows.entity for p in parts)]))
+
+        def column(pieces: list[np.ndarray], dtype: type) -> np.ndarray:
+            return np.concatenate([np.zeros(0, np.int32), *pieces])[by_entity].astype(
+                dtype, copy=False
+            )
+
+        columns = ([getattr(part.rows, each.name) for part in parts] for each in fields(Candidates))
+        return cls(
+            Candidates(*(column(pieces, np.int64) for pieces in columns)),
+            column([part.confidence for part in parts], np.float64),
+            column([part.salience for part in parts], np.float64),
+            sum(part.withheld for part in parts),
         )
-        confidence = np.concatenate([np.zeros(0), *(part.confidence for part in parts)])[by_entity]
-        return cls(Candidates(*columns), confidence, sum(part.withheld for part in parts))
 
 
 @dataclass(frozen=True)
 class Ranker:
     peering: Peering
     k: int
-    allowed: Filter
+    allowed: Callable[[Candidates], Bools]
     new_judge: Callable[[], Judge]
+    salience: Salience
+    variety: Variety | None
+    """Given if the order is by salience, and not the peering's."""
+    min_frequency: float
 
     def rank(self, entities: Ints, executor: Executor) -> Ranking:
-        """Looks deeper, in rounds, for entities whose own or withheld statements fill the top."""
         held, parts = self.peering.held, list[Ranking]()
+        own = int(held.sizes[entities].sum()) // max(len(entities), 1)
         depth = (
-            min(self.k, held.width) + 2 + int(held.sizes[entities].sum()) // max(len(entities), 1)
+            _DEPTH_FOR_SALIENCE * (own + 2) if self.variety else min(self.k, held.width) + 2 + own
         )
         while len(entities):
             entities = self.peering.batch_order(entities)
@@ -73,19 +94,48 @@ class Ranker:
 
     def _attempt(self, task: tuple[Ints, int]) -> tuple[Ranking, Ints]:
         """The ranking that the first `depth` statements settle, and the other entities."""
-        (entities, depth), held = task, self.peering.held
-        rows, more = self.peering.propose(entities, depth)
-        rows = rows[self.allowed(rows.entity, rows.statement) & (rows.support > 0)]
-        k = min(self.k, max(held.width, 1))
-        return _choose(rows, entities[more], k, self.new_judge(), len(held))
+        (entities, depth), peering = task, self.peering
+        k, nodes = min(self.k, max(peering.held.width, 1)), len(peering.held)
+        rows, more = peering.propose(entities, depth)
+        is_frequent = rows.support >= np.maximum(
+            peering.min_support, self.min_frequency * rows.peers
+        )
+        may_go_on = np.zeros(nodes, dtype=bool)
+        may_go_on[entities[more]] = True
+        may_go_on[peering.exhausted(rows[~is_frequent], self.min_frequency)] = False
+        if self.variety:
+            is_frequent &= ~may_go_on[rows.entity]
+        rows = rows[is_frequent]
+        rows, judge = rows[self.allowed(rows)], self.new_judge()
+
+        if self.variety:
+            rows, bound = self.variety.varied(rows, self.salience.bound(rows))
+            confidence, accepted, withheld = _judge_first(rows, k, judge, nodes)
+            chosen, score = _most_salient(rows, bound, confidence, accepted, k, judge, nodes)
+            unsettled = np.flatnonzero(may_go_on)
+        else:
+            confidence, accepted, withheld = _judge_first(rows, k, judge, nodes)
+            may_go_on &= (np.bincount(rows.entity[accepted], minlength=nodes) < k) & (
+                withheld < MAX_WITHHELD
+            )
+            chosen, unsettled = (
+                np.flatnonzero(accepted & ~may_go_on[rows.entity]),
+                np.flatnonzero(may_go_on),
+            )
+            score = salience(self.salience.bound(rows[chosen]), confidence[chosen])
+        narrow = Candidates(*(column[chosen].astype(np.int32) for column in vars(rows).values()))
+        return Ranking(
+            narrow, confidence[chosen], score, int(withheld[~may_go_on].sum())
+        ), unsettled
 
 
-def _choose(
-    rows: Candidates, with_more: Ints, k: int, judge: Judge, nodes: int
-) -> tuple[Ranking, Ints]:
-    """The ranking of the entities that these candidates settle, and the other entities."""
+def _judge_first(rows: Candidates, k: int, judge: Judge, nodes: int) -> tuple[Floats, Bools, Ints]:
+    """Judges each entity's rows until k are accepted. The others' confidence stays NaN.
+
+    The last result is how many each node had withheld.
+    """
     place, entity = arrays.places(rows.entity), rows.entity
-    confidence, accepted = np.zeros(len(rows)), np.zeros(len(rows), dtype=bool)
+    confidence, accepted = np.full(len(rows), np.nan), np.zeros(len(rows), dtype=bool)
     taken, withheld = np.zeros((2, nodes), dtype=np.int64)
 
     # Judging is the costly step, so each pass judges no more than could still be taken.
@@ -98,9 +148,26 @@ def _choose(
         np.add.at(taken, entity[now[accepted[now]]], 1)
         np.add.at(withheld, entity[now[~accepted[now]]], 1)
         waiting = waiting[~due & (taken[owner] < k) & (withheld[owner] < MAX_WITHHELD)]
+    return confidence, accepted, withheld
 
-    short = with_more[(taken[with_more] < k) & (withheld[with_more] < MAX_WITHHELD)]
-    taken[short] = withheld[short] = 0
-    chosen = accepted & (taken[entity] > 0)
-    narrow = Candidates(*(column[chosen].astype(np.int32) for column in vars(rows).values()))
-    return Ranking(narrow, confidence[chosen], int(withheld.sum())), short
+
+def _most_salient(
+    rows: Candidates,
+    bound: Floats,
+    confidence: Floats,
+    accepted: Bools,
+    k: int,
+    judge: Judge,
+    nodes: int,
+) -> tuple[Ints, Floats]:
+    """The best k rows of each entity, with their salience. It fills in the rivals' `confidence`."""
+    lowest = np.full(nodes, np.inf)
+    np.minimum.at(lowest, rows.entity[accepted], salience(bound, confidence)[accepted])
+    rivals = np.flatnonzero(np.isnan(confidence) & (bound > lowest[rows.entity]))
+    if len(rivals):
+        confidence[rivals], accepted[rivals] = judge(rows.entity[rivals], rows.statement[rivals])
+    chosen = np.flatnonzero(accepted)
+    score = salience(bound[chosen], confidence[chosen])
+    best = descending(rows.entity[chosen], score)
+    best = best[arrays.places(rows.entity[chosen[best]]) < k]
+    return chosen[best], score[best]

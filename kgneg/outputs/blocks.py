@@ -34,7 +34,8 @@ class Block:
     triples: list[tuple[str | pl.Expr, Object]]
 
     def count(self) -> int:
-        varying = [value for _, value in self.triples if isinstance(value, pl.Expr)]
+        objects_ = (value.text if isinstance(value, Number) else value for _, value in self.triples)
+        varying = [value for value in objects_ if isinstance(value, pl.Expr)]
         objects = self.rows.with_columns(**{f"_{n}": value for n, value in enumerate(varying)})
         absent = sum(objects[f"_{n}"].null_count() for n in range(len(varying)))
         return self.rows.height * len(self.triples) - absent
@@ -54,7 +55,7 @@ def integer(column: str) -> Number:
 
 def decimals(numbers: pl.Series) -> pl.Series:
     """An xsd:decimal has no exponent."""
-    distinct = numbers.unique()
+    distinct = numbers.unique().drop_nulls()
     texts = [np.format_float_positional(number, trim="0") for number in distinct]
     return numbers.replace_strict(
         distinct, pl.Series(texts, dtype=pl.String), return_dtype=pl.String

@@ -39,7 +39,7 @@ def _negations(published: Publication) -> Block:
     rows, mint = rounded(published.negations), published.minter.term
     is_conditional = pl.col("condition").is_not_null()
     return Block(
-        rows.with_columns(decimals(rows["frequency"]), decimals(rows["confidence"])),
+        rows.with_columns(map(decimals, rows["frequency", "confidence", "salience"])),
         mint("negation", pl.col("id")),
         [
             ("rdf:type", Name(CLASSES, pl.col("kind").to_physical())),
@@ -53,6 +53,8 @@ def _negations(published: Publication) -> Block:
             ("neg:support", integer("support")),
             ("neg:peerCount", integer("peers")),
             ("neg:confidence", Number(pl.col("confidence"), "xsd:decimal")),
+            ("neg:salience", Number(pl.col("salience"), "xsd:decimal")),
+            ("neg:topRank", integer("top_rank")),
             ("neg:asserted", pl.when("asserted").then(pl.lit(f'"true"^^{term("xsd:boolean")}'))),
             ("neg:peerGroup", mint("group", pl.col("group"))),
             ("prov:wasGeneratedBy", mint("run", pl.col("run"))),

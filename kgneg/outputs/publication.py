@@ -72,7 +72,7 @@ class Publication:
         labels = rows.select(column(name, "label").alias(f"{name}_label") for name in used)
         named = named.select(*RANKED, *used[3:])
         named = named.hstack(labels) if terms["label"].count() else named
-        return named.with_columns(rows["asserted"]) if rows["asserted"].any() else named
+        return named.hstack(rows.select(*["asserted"] * rows["asserted"].any(), "salience"))
 
 
 def negation_ids(

@@ -9,6 +9,7 @@ from kgneg.graph.arrays import Bools
 from kgneg.graph.implication import implied_by
 from kgneg.graph.namespaces import term
 from kgneg.inference.contradiction import contradicted
+from kgneg.inference.salience import ranges
 from kgneg.parallel import Threads
 from kgneg.pipeline import querying
 from kgneg.pipeline.querying import Queried
@@ -47,4 +48,17 @@ def _are_true(claims: pl.DataFrame, terms: pl.DataFrame, queried: Queried) -> Bo
     unclaimed = {_LABEL, term("neg:mayMean"), term("neg:noValue")} - set(properties)
     stated = triples.filter(~pl.col("property").is_in(list(unclaimed)))
     facts = querying.with_conventions(replace(queried, stated=stated), implied)
-    return contradicted(facts, claims, terms)
+    is_range = claims["value"].str.ends_with(ranges.DATATYPE).fill_null(False).to_numpy()
+    is_true = np.zeros(claims.height, dtype=bool)
+    is_true[~is_range] = contradicted(facts, claims.filter(~is_range), terms)
+    numbered = claims.with_row_index("row").filter(is_range)
+    for (property_, value), rows in numbered.group_by("property", "value"):
+        found = np.flatnonzero(facts.properties.table["term"] == property_)
+        entity = rows["entity"].replace_strict(
+            facts.nodes.table["term"], np.arange(len(facts.nodes)), default=-1
+        )
+        for number in found.tolist():
+            is_true[rows["row"]] = ranges.may_be_inside(
+                facts, entity.to_numpy(), number, str(value).split('"')[1]
+            )
+    return is_true

@@ -13,6 +13,7 @@ from kgneg.errors import UsageError
 from kgneg.graph import wikibase
 from kgneg.graph.namespaces import prefixes_under
 from kgneg.graph.terms import Terms
+from kgneg.inference.salience import ranges
 from kgneg.options import WITH_FORCE, File, Model
 from kgneg.outputs import description, models, rdf, tabular, targets, void
 from kgneg.outputs.blocks import Graphs, of_triples
@@ -59,8 +60,12 @@ def write_model(
     if properties:
         terms = _properties_named(properties, published, published.negations["property"], None)
         published = published.where(pl.col("property").is_in(terms))
-    source = _triples_of(sources)
-    published, notes = models.exportable(model, published, source, min_confidence)
+    is_range = pl.col("value").str.ends_with(ranges.DATATYPE).fill_null(False)
+    count, source = published.where(is_range).negations.height, _triples_of(sources)
+    published, notes = models.exportable(model, published.where(~is_range), source, min_confidence)
+    notes += [
+        f"Left out {counted(count, 'range')} of numbers or dates, which {model} cannot say."
+    ] * bool(count)
     writers = [models.writer(model, form, published, source, facts) for form in forms]
     targets.write(list(zip(files, writers, strict=True)), inputs)
     return notes

@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from kgneg.graph.arrays import Floats, Ints
+from kgneg.graph import arrays
+from kgneg.graph.arrays import Ints
 from kgneg.graph.iris import Minter
 from kgneg.graph.provenance import Run
 from kgneg.inference import explanation
 from kgneg.inference.engine import Engine
-from kgneg.inference.peers.peering import Candidates
 from kgneg.inference.ranking import Ranking
+from kgneg.inference.salience import variety
 from kgneg.inference.statements import KINDS, NONE
 from kgneg.outputs.description import KIND
 from kgneg.outputs.publication import TERMS, Publication, negation_ids
 from kgneg.outputs.rows import labelled, with_condition
+
+TOP_RANKED = 100
+"""In RDF, this many of a run's negations have a `neg:topRank`."""
 
 
 @dataclass(frozen=True)
@@ -27,24 +32,43 @@ class Inferred:
     entities: Ints
     """In order of name. Some may have no negation."""
     ranking: Ranking
+    ranks: NDArray[np.int32]
+    """Each row's place in its entity's list."""
     run: Run
     minter: Minter
+    is_in_top_order: bool = False
     group_prefix: str = ""
     """Keeps the groups' IRIs apart, where a run is written in several parts."""
 
+    def __getitem__(self, rows: Ints | slice) -> "Inferred":
+        return replace(self, ranking=self.ranking[rows], ranks=self.ranks[rows])
+
+    def best(self, count: int) -> "Inferred":
+        """Only the top rows, in that order."""
+        rows = self._top_rows(count)
+        return replace(
+            self[rows],
+            entities=arrays.distinct(self.ranking.rows.entity[rows]),
+            is_in_top_order=True,
+        )
+
+    def _top_rows(self, count: int) -> Ints:
+        if self.is_in_top_order:
+            return np.arange(min(count, len(self.ranks)))
+        ranking, properties = self.ranking, self.engine.statements.property
+        return variety.top(ranking.rows, ranking.salience, properties, count)
+
     def part(self, number: int, parts: int) -> "Inferred":
         """One of so many runs of consecutive entities."""
-        count = len(self.entities)
+        count, entity = len(self.entities), self.ranking.rows.entity
         own = self.entities[number * count // parts : (number + 1) * count // parts]
-        ends = np.searchsorted(
-            self.ranking.rows.entity, [own[0], own[-1] + 1] if len(own) else [0, 0]
+        rows = np.flatnonzero(
+            (own.min(initial=1 << 62) <= entity) & (entity <= own.max(initial=-1))
         )
-        rows = slice(*ends)
-        ranking = Ranking(self.ranking.rows[rows], self.ranking.confidence[rows], 0)
-        return replace(self, entities=own, ranking=ranking, group_prefix=f"{number}-")
+        return replace(self[rows], entities=own, group_prefix=f"{number}-")
 
     def numbered(self) -> pl.DataFrame:
-        return numbered(self.engine, self.ranking.rows, self.ranking.rank, self.ranking.confidence)
+        return numbered(self.engine, self.ranking, self.ranks)
 
     def named(self) -> pl.DataFrame:
         return named(self.engine, self.numbered())
@@ -66,7 +90,16 @@ class Inferred:
         ):
             entity, statement, group, peers = map(int, numbers)
             examples = explainer.examples(entity, statement, group, peers)
-            yield sentence, examples, explainer.reasons(entity, statement)
+            if self.engine.are_ranges(np.array(statement)):
+                yield sentence, examples, [self._own_value(entity, statement)]
+            else:
+                yield sentence, examples, explainer.reasons(entity, statement)
+
+    def _own_value(self, entity: int, statement: int) -> str:
+        facts, property_ = self.engine.facts, self.engine.statements.property[[statement]]
+        _, values = self.engine.profiles.values(np.array([entity]), property_)
+        name, own = facts.properties.shown[int(property_[0])], facts.nodes.shown.gather(values)
+        return f"Under {name} it has {', '.join(own)}."
 
     def publication(self, with_members: bool = False) -> Publication:
         engine, run, rows = self.engine, self.run, self.ranking.rows
@@ -89,12 +122,16 @@ class Inferred:
 
         negations = in_terms(engine, numbers)
         ids = negation_ids(negations, numbers["entity"], pl.Series(rows.statement), run)
+        top = self._top_rows(TOP_RANKED)
+        top_rank = pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
+        if len(top) and not self.group_prefix:
+            top_rank = top_rank.scatter(top, np.arange(len(top)) + 1)
         member = facts.nodes.table["term"].gather(roster.members["member"])
-        terms = pl.concat(each.published() for each in (facts.properties, facts.nodes))
+        terms = pl.concat(each.published() for each in (facts.properties, engine.values))
         return Publication(
             self.minter,
             [run],
-            of_run(negations.with_columns(id=ids, group=group_of_row), "group"),
+            of_run(negations.with_columns(id=ids, group=group_of_row, top_rank=top_rank), "group"),
             of_run(groups.with_row_index("group"), "group"),
             of_run(roster.members.with_columns(member=member), "group"),
             of_run(roster.includes, "group", "part"),
@@ -102,9 +139,9 @@ class Inferred:
         )
 
 
-def numbered(engine: Engine, rows: Candidates, rank: Ints, confidence: Floats) -> pl.DataFrame:
+def numbered(engine: Engine, ranking: Ranking, ranks: NDArray[np.integer]) -> pl.DataFrame:
     """The ranked columns, with kinds and terms as numbers."""
-    statements = engine.statements
+    statements, rows = engine.statements, ranking.rows
 
     def part(column: Ints) -> pl.Series:
         return pl.Series(column[rows.statement]).replace(NONE, None)
@@ -112,14 +149,15 @@ def numbered(engine: Engine, rows: Candidates, rank: Ints, confidence: Floats) -
     return pl.DataFrame(
         {
             "entity": rows.entity,
-            "rank": rank,
+            "rank": ranks.astype(np.int64),
             "kind": statements.kind[rows.statement],
             "property": statements.property[rows.statement],
             "value": part(statements.value),
             "frequency": rows.support / rows.peers,
             "support": rows.support,
             "peers": rows.peers,
-            "confidence": confidence,
+            "confidence": ranking.confidence,
+            "salience": ranking.salience,
             "condition": part(statements.condition),
             "asserted": engine.are_asserted(rows.entity, rows.statement),
         }
@@ -131,7 +169,7 @@ def named(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:
     tables = _term_tables(engine)
     if "conditional" not in engine.kinds:
         del tables["condition"]
-    frame = numbers.drop("condition", "asserted").with_columns(
+    frame = numbers.drop("condition", "salience", "asserted").with_columns(
         pl.Series("kind", KINDS).gather(numbers["kind"]),
         *(table["name"].gather(numbers[name]).alias(name) for name, table in tables.items()),
     )
@@ -140,7 +178,7 @@ def named(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:
             table["label"].gather(numbers[name]).alias(f"{name}_label")
             for name, table in tables.items()
         )
-    return frame.with_columns(numbers["asserted"]) if engine.can_assert else frame
+    return frame.hstack(numbers.select(*["asserted"] * engine.can_assert, "salience"))
 
 
 def in_terms(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:
@@ -151,5 +189,4 @@ def in_terms(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _term_tables(engine: Engine) -> dict[str, pl.DataFrame]:
-    facts = engine.facts
-    return dict(zip(TERMS, [facts.nodes.table, facts.properties.table] * 2, strict=True))
+    return dict(zip(TERMS, [engine.values.table, engine.facts.properties.table] * 2, strict=True))

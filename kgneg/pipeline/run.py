@@ -18,13 +18,14 @@ from typing import Any
 import numpy as np
 
 from kgneg.errors import SourceError, TooManyEntitiesError, UsageError, some
-from kgneg.graph import atomic
+from kgneg.graph import arrays, atomic
 from kgneg.graph.arrays import Ints
 from kgneg.graph.facts import Facts
 from kgneg.graph.provenance import Run
 from kgneg.graph.queries import Query
 from kgneg.inference.confidence.model import Coverage
 from kgneg.inference.engine import Engine
+from kgneg.inference.salience.selection import ORIGINAL
 from kgneg.options import File, ReadOptions, listed
 from kgneg.parallel import Executor, Threads
 from kgneg.pipeline import grouping, lookup, querying
@@ -117,24 +118,33 @@ def prepare(
 
 def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREADS) -> Inferred:
     """Steps 5 and 6."""
-    engine, select = prepared.engine, prepared.settings.queries.selection
-    also = engine.are_not_trivial if settings.drop_trivial else None
+    selection = settings.selection(prepared.settings.peers)
+    engine, select = (
+        replace(prepared.engine, selection=selection),
+        prepared.settings.queries.selection,
+    )
     ranking = engine.negations(
-        prepared.entities, settings.k, settings.min_confidence, also, executor
+        prepared.entities, settings.k, settings.min_confidence, None, executor
     )
 
     method = prepared.method | {
         "min_confidence": float(settings.min_confidence),
         "kind": list(engine.kinds),
-        "drop_trivial": settings.drop_trivial,
+        "drop_trivial": selection.drop_trivial,
+    }
+    method |= {
+        name: value for name, value in vars(selection).items() if value != getattr(ORIGINAL, name)
     }
     scope = {
         "k": int(settings.k),
         "entities": list(prepared.settings.scope.entities),
         "select": select and select.text,
+        "top": settings.top,
     }
     run = Run(prepared.reading.origins, method, {name: v for name, v in scope.items() if v})
-    return Inferred(engine, prepared.entities, ranking, run, prepared.reading.minter)
+    ranks = arrays.places(ranking.rows.entity).astype(np.int32) + 1
+    inferred = Inferred(engine, prepared.entities, ranking, ranks, run, prepared.reading.minter)
+    return inferred.best(settings.top) if settings.top else inferred
 
 
 def read_facts(source: "Source | Sequence[Source]", options: ReadOptions) -> tuple[Facts, Reading]:

@@ -2,12 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from kgneg import checks
 from kgneg.graph.queries import Query
 from kgneg.inference.peers.settings import PeerSettings
-from kgneg.options import File, InferOptions, Kind, LinkEvidence, listed, settings_from
+from kgneg.inference.salience.selection import Selection
+from kgneg.options import (
+    DEFAULT_MIN_SUPPORT,
+    File,
+    InferOptions,
+    Kind,
+    LinkEvidence,
+    Rank,
+    listed,
+    settings_from,
+)
 from kgneg.sources.parsed import Focus
 from kgneg.sources.settings import SourceSettings
 
@@ -42,11 +52,30 @@ class ConfidenceSettings:
 class RankSettings:
     k: int
     min_confidence: float
-    drop_trivial: bool = False
+    drop_trivial: bool | None = None
+    rank: Rank | None = None
+    min_support: int | None = None
+    top: int | None = None
 
     def __post_init__(self) -> None:
         checks.count("-k", self.k)
         checks.probability("--min-confidence", self.min_confidence)
+        checks.choice("rank", self.rank or "salience", get_args(Rank))
+        for flag, given in (("--min-support", self.min_support), ("--top", self.top)):
+            checks.count(flag, 1 if given is None else given)
+
+    def selection(self, peers: PeerSettings) -> Selection:
+        """Settles the defaults. A `min_confidence` of 0 alone is the original method."""
+        is_original = self.min_confidence == 0 and not self.top
+        drop_trivial = not is_original if self.drop_trivial is None else self.drop_trivial
+        is_by_salience = bool(self.top) or (
+            not is_original and peers.peer_mode in ("similar", "embedding")
+        )
+        return Selection(
+            self.rank or ("salience" if is_by_salience else "frequency"),
+            drop_trivial,
+            self.min_support or (DEFAULT_MIN_SUPPORT if drop_trivial else 1),
+        )
 
 
 @dataclass(frozen=True)

@@ -111,10 +111,13 @@ def with_run(edit: Edit, reading: Reading, settings: SourceSettings, inferred: I
     edit = without(edit, repeated)
 
     engine = inferred.engine
-    rows, confidence = engine.gaps(inferred.entities, DEFAULT_K, DEFAULT_MIN_PROBABILITY)
-    gaps = results.in_terms(
-        engine, results.numbered(engine, rows, np.arange(len(rows)) + 1, confidence)
+    found = engine.gaps(inferred.entities, DEFAULT_K, DEFAULT_MIN_PROBABILITY)
+    width, negated = len(engine.statements), inferred.ranking.rows
+    is_negated = np.isin(
+        found.rows.entity * width + found.rows.statement, negated.entity * width + negated.statement
     )
+    found = found[np.flatnonzero(~is_negated)]  # a statement is on one side only
+    gaps = results.in_terms(engine, results.numbered(engine, found, np.arange(len(found.rows)) + 1))
     tables = edit.tables.with_run(
         inferred.publication(with_members=True), gaps.with_columns(run=pl.lit(run.id))
     )

@@ -39,7 +39,12 @@ def write(
             classic.write(inferred.placed(), names, file)
         elif form in tabular.TEXT:  # the names of millions of rows would double a run's memory
             count = len(inferred.ranking.rows) // _ROWS_AT_ONCE + 1
-            tabular.write_text(lambda at: inferred.part(at, count).named(), count, form, file)
+            tabular.write_text(
+                lambda at: inferred[at * _ROWS_AT_ONCE : (at + 1) * _ROWS_AT_ONCE].named(),
+                count,
+                form,
+                file,
+            )
         else:
             tabular.write(inferred.named(), form, file)
 

@@ -95,12 +95,13 @@ class Site:
     @cached_property
     def overview(self) -> Page:
         catalogue = self.catalogue
-        surprise = pl.col("frequency") * pl.col("confidence")
-        best = catalogue.negations.top_k(
-            100 * _HIGHLIGHTS, by=[surprise, -pl.col("row").cast(pl.Int64)]
-        )
-        best = best.sort(-surprise, "row").filter(pl.col("entity").is_first_distinct())
-        best = best.filter(pl.int_range(pl.len()).over("statement") < 2)  # for variety
+        order = [
+            pl.col("top_rank").fill_null(1_000),
+            -pl.col("frequency"),
+            -pl.col("confidence"),
+            "row",
+        ]
+        best = catalogue.negations.bottom_k(_HIGHLIGHTS, by=order).sort(order)
         counts = {
             "entities": len(catalogue.entities),
             "facts": len(catalogue.stated),
@@ -110,7 +111,7 @@ class Site:
         shown = {
             "iri": f"{catalogue.base}dataset",
             "counts": counts,
-            "surprising": catalogue.rows(best.head(_HIGHLIGHTS)),
+            "surprising": catalogue.rows(best),
             "statements": self._statements(catalogue.statements.head(_HIGHLIGHTS + 4)),
         }
         return Page("overview", shown)

@@ -9,7 +9,7 @@ from kgneg.graph.provenance import Run
 from kgneg.version import __version__
 
 FORMAT = 2
-"""Format 1 lacks `default_graphs`: its database has every triple in the default graph too."""
+"""Format 1 has no salience, and no `default_graphs`: its default graph repeats every triple."""
 FILE = "kgneg-store.json"
 
 

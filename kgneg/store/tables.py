@@ -24,6 +24,8 @@ SCHEMAS = {
         | _COUNTS
         | {
             "confidence": pl.Float64,
+            "salience": pl.Float64,
+            "top_rank": pl.Int64,
             "id": pl.String,
             "group": pl.String,
             "asserted": pl.Boolean,
@@ -53,6 +55,10 @@ class Tables:
     @classmethod
     def read(cls, state: State) -> "Tables":
         stored, manifest = frames.read(state.path / "tables", *SCHEMAS), state.manifest
+        # Format 1 has no salience.
+        stored["negations"] = pl.concat(
+            [SCHEMAS["negations"].to_frame(), stored["negations"]], how="diagonal"
+        )
         facts, gaps = stored.pop("facts"), stored.pop("gaps")
         runs = [each.run for each in manifest.runs]
         return cls(facts, Publication(Minter.under(manifest.base_iri), runs, **stored), gaps)

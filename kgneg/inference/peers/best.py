@@ -37,6 +37,9 @@ class BestGroup(Peering):
         best = best[arrays.places(owner[best]) < depth]
         return Candidates(entities[owner], statement, support, peers, group)[best], more
 
+    def exhausted(self, rare: Candidates, min_frequency: float) -> Ints:
+        return rare.entity[rare.support < min_frequency * rare.peers]
+
     def _members(self, group: int, peers: int) -> Ints:
         return self._groups.members[group]
 

@@ -21,7 +21,7 @@ class Counts:
     count: NDArray[np.integer]
 
     @classmethod
-    def of(cls, members: Sets, held: Sets) -> "Counts":
+    def of(cls, members: Sets, held: Sets, least: int = 1) -> "Counts":
         work = arrays.sums(members.rows, held.sizes[members.items], len(members))
         every, parts = (
             np.arange(len(members)),
@@ -31,6 +31,8 @@ class Counts:
             groups, entities = members.expand(every[batch])
             owners, statements = held.expand(entities)
             keys, count = arrays.tally(groups[owners] * held.width + statements)
+            if least > 1:
+                keys, count = keys[count >= least], count[count >= least]
             group, statement = np.divmod(keys, max(held.width, 1))
             narrow = statement.astype(np.int32), count.astype(np.int32)  # there can be very many
             parts.append(cls.ranked(group, *narrow, len(every[batch])))

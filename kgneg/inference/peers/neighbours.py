@@ -33,7 +33,7 @@ class Neighbours(Peering):
     def _count(self, entities: Ints, depth: int) -> tuple[Candidates, Bools]:
         rows = self._lists(entities)
         members = Sets.of(np.nonzero(rows >= 0)[0], rows[rows >= 0], len(rows), len(self.held))
-        counts = Counts.of(members, self.held)
+        counts = Counts.of(members, self.held, self.min_support)
         at, statement, support = counts.top(np.arange(len(entities)), depth)
         found = Candidates(entities[at], statement, support, members.sizes[at], entities[at])
         return found, counts.sizes > depth

@@ -71,6 +71,9 @@ class Roster:
 class Peering:
     """By itself, makes everyone a peer. A subclass gives some entities groups of their own."""
 
+    min_support = 1
+    """Statements that fewer peers hold need not be proposed."""
+
     def __init__(self, entities: Ints, held: Sets) -> None:
         self.entities, self.held, self.population = entities, held, len(entities)
 
@@ -94,6 +97,10 @@ class Peering:
             own, more[grouped] = self._propose(entities[grouped], depth)
             proposed = Candidates.joined([own, proposed]) if len(others) else own
         return proposed, more
+
+    def exhausted(self, rare: Candidates, min_frequency: float) -> Ints:
+        """Of the entities with these too rare proposals, those whose later ones are no better."""
+        return rare.entity
 
     def members(self, group: int, peers: int) -> Ints:
         """The peers behind a candidate."""

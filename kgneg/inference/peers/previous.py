@@ -10,7 +10,7 @@ import polars as pl
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.inference.peers.neighbours import Neighbours
-from kgneg.inference.peers.peering import Candidates
+from kgneg.inference.peers.peering import EVERYONE, Candidates
 from kgneg.inference.peers.scale import Scale
 
 ALPHA = 0.5
@@ -33,6 +33,9 @@ class Previous(Neighbours):
     def neighbours(self, entities: Ints) -> Ints:
         first = self._scale.first_at_position(self._scale.place[entities])[:, None]
         return self._scale.at(first - self._steps, first)
+
+    def exhausted(self, rare: Candidates, min_frequency: float) -> Ints:
+        return rare.entity[rare.group == EVERYONE]
 
     def _describe(self, groups: Ints) -> pl.Series:
         return self._scale.describe("the previous # by ", groups)
