@@ -10,6 +10,7 @@ from kgneg.api.results import Results
 from kgneg.errors import UsageError, some, unknown
 from kgneg.graph.queries import Query
 from kgneg.options import File, Model, ReadOptions, listed
+from kgneg.store.answers import evaluate
 from kgneg.store.database import Database
 from kgneg.store.folder import State
 from kgneg.store.inputs import source_files
@@ -119,7 +120,8 @@ class Store:
             from kgneg.store.bindings import bound
 
             asked = bound(asked, given, state)
-        return Results(self._database, asked.text, listed(asked.path))
+        inputs = [*listed(asked.path), *source_files(state)]
+        return Results(evaluate(self._database, asked.text), inputs)
 
     def check(self, *, retract: bool = False) -> "Contradictions":
         """The negations that the facts now contradict. They are never served or exported.

@@ -18,7 +18,7 @@ from kgneg.sources.inputs import Input
 from kgneg.sources.parsed import Focus, ParsedSource
 from kgneg.sources.settings import SourceSettings
 from kgneg.sources.wikibase import dumps, rdf_dump
-from kgneg.sources.wikibase.wanted import Wanted
+from kgneg.sources.wikibase.selection import Selection
 from kgneg.sources.wikibase.where import Where
 from kgneg.store.folder import State, is_store
 from kgneg.store.inputs import source_files
@@ -156,7 +156,7 @@ def _with_knowledge_bases(
     focus: Focus,
 ) -> Reading:
     base = wikibase.base_of(settings.wikibase)
-    wanted = Wanted(
+    selection = Selection(
         base,
         reading.minter.base,
         reading.languages or ["en"],
@@ -165,18 +165,18 @@ def _with_knowledge_bases(
         focus.describes_values,
     )
     if dump_files:
-        reading = replace(reading, sources=[*reading.sources, *dumps.read(dump_files, wanted)])
+        reading = replace(reading, sources=[*reading.sources, *dumps.read(dump_files, selection)])
     if len(urls) > 1 or reading.sources:  # then no one source knows who the peers are
         focus = Focus(describes_values=focus.describes_values)
     for url in urls:
-        from kgneg.sources.endpoint.gathering import Gathering
+        from kgneg.sources.endpoint.fetching import fetch
 
-        gathered = Gathering(url, settings, wanted, focus).gather()
+        fetched = fetch(url, settings, selection, focus)
         reading = replace(
             reading,
-            sources=[*reading.sources, gathered.part],
-            selected=gathered.selected,
-            has_everyone=gathered.has_everyone,
+            sources=[*reading.sources, fetched.source],
+            selected=fetched.selected,
+            has_everyone=fetched.has_everyone,
         )
     return reading
 
