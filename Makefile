@@ -3,16 +3,21 @@ VENV := .venv
 BIN := $(VENV)/bin
 # `make bench DATA=folder` takes the real data from there, and not from `kgneg fetch`.
 FROM := $(if $(DATA),--data $(DATA))
+# The two processes fill two cores, so further threads would only wait on each other.
+PYTEST := POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test lint bench fuzz docs clean
+.PHONY: demo test test-services lint bench fuzz docs clean
 
 demo: $(VENV)/core
 	$(BIN)/kgneg infer sample:countries --peer-by region -k 3
 
-# The two processes fill two cores, so further threads would only wait on each other.
 test: $(VENV)/test
-	POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
-		$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m 'not services'
+
+# Against real browsers, servers and clusters. A test skips if its program is not installed.
+test-services: $(VENV)/test
+	$(PYTEST) -m services
 
 lint: $(VENV)/lint
 	$(BIN)/ruff check .
