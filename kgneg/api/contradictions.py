@@ -7,10 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from kgneg.api.negations import Negation
-from kgneg.inference import explanation
 from kgneg.outputs.rows import Rows, labelled, with_condition
 from kgneg.store.tables import Tables
 from kgneg.text.layout import aligned
+from kgneg.text.wording import sentences
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,5 +30,5 @@ class Contradictions(Rows[Contradiction]):
         if not self:
             return "The facts contradict no negation."
         rows = labelled(with_condition(self._frame))
-        rows = rows.select("entity", explanation.claim(), "run")
+        rows = rows.select("entity", sentences.claims(rows), "run")
         return aligned([["entity", "no longer true", "run"], *map(list, rows.rows())], range(3))

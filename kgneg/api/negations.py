@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Unpack
 
 from kgneg.api.arguments import settings_of
 from kgneg.errors import UsageError
-from kgneg.inference import explanation
 from kgneg.options import (
     DEFAULT_K,
     DEFAULT_MIN_CONFIDENCE,
@@ -84,7 +83,7 @@ class Negations(Rows[Negation]):
         return len(self._inferred.ranking.rows)
 
     def __repr__(self) -> str:
-        return preview.negations(labelled(self._inferred.placed()), explanation.claim())
+        return preview.negations(labelled(self._inferred.placed()))
 
     def explain(self) -> Iterator[Explanation]:
         """Each negation as a sentence, with example peers and the reasons for its confidence."""

@@ -1,4 +1,4 @@
-"""Negations in words: what is denied, against whom, and why it is trusted as much as it is."""
+"""The peers behind a negation, and why it is trusted as much as it is."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,36 +18,11 @@ _EXAMPLES = 3
 _TELLING_RATE = 0.2
 
 
-def claim() -> pl.Expr:
-    """From the columns `kind`, `property`, `condition` and `value`."""
-    return (
-        pl.when(kind="grounded").then(pl.format("{} is not {}", "property", "value"))
-        .when(kind="universal").then(pl.format("has no {}", "property"))
-        .otherwise(pl.format("has no {} whose {} is {}", "property", "condition", "value"))
-    )  # fmt: skip
-
-
 def distinct_groups(engine: Engine, rows: Candidates) -> tuple[Ints, Ints, Ints]:
     """The distinct groups in order, their sizes, and the place of each row's among them."""
     size = engine.peering.population + 1
     keys, numbers = arrays.number((rows.group + 1) * size + rows.peers)
     return keys // size - 1, keys % size, numbers
-
-
-def group_label() -> pl.Expr:
-    """From a group's `peers`, and the `words` that its peering describes it with."""
-    words = pl.col("words").str.splitn("#", 2).struct
-    return pl.concat_str(words[0], "peers", words[1])
-
-
-def sentence() -> pl.Expr:
-    """From the columns of `claim`, and `entity`, `support`, `peers` and the `group`'s label."""
-    every = pl.when(pl.col("support") == pl.col("peers")).then("group")
-    unlike = every.otherwise(pl.format("{} of {}", "support", "group"))
-    reason = pl.when(pl.col("support") > 0).then("unlike " + unlike)
-    return pl.format(
-        "{}: {}, {}", "entity", claim(), reason.otherwise(pl.lit("as the source states"))
-    )
 
 
 class Explainer:

@@ -3,12 +3,13 @@
 import polars as pl
 
 from kgneg.text.layout import aligned
+from kgneg.text.wording import sentences
 
 _ENTITIES_SHOWN, _NEGATIONS_SHOWN, _ROWS_SHOWN = 5, 5, 15
 _WIDEST = 66
 
 
-def negations(rows: pl.DataFrame, claim: pl.Expr) -> str:
+def negations(rows: pl.DataFrame) -> str:
     """The entities with the most surprising negations. `place` numbers the entities."""
     if rows.is_empty():
         return "No negations."
@@ -19,7 +20,7 @@ def negations(rows: pl.DataFrame, claim: pl.Expr) -> str:
     if best.height > 1:
         rows = rows.filter(pl.col("rank") <= _NEGATIONS_SHOWN)
     lines = [["", "frequency", "peers", "confidence"]]
-    for row in rows.with_columns(claim=claim).iter_rows(named=True):
+    for row in rows.with_columns(sentences.claims(rows)).iter_rows(named=True):
         if row["rank"] == 1:
             lines.append([row["entity"]])
         share, peers = f"{row['frequency']:.2f}", f"{row['support']:,} of {row['peers']:,}"

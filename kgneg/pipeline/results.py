@@ -19,6 +19,7 @@ from kgneg.inference.statements import KINDS, NONE
 from kgneg.outputs.description import KIND
 from kgneg.outputs.publication import TERMS, Publication, negation_ids
 from kgneg.outputs.rows import labelled, with_condition
+from kgneg.text.wording import sentences
 
 TOP_RANKED = 100
 """In RDF, this many of a run's negations have a `neg:topRank`."""
@@ -82,11 +83,9 @@ class Inferred:
         """For each row: a sentence, example peers, and the reasons for its confidence."""
         rows, explainer = self.ranking.rows, explanation.Explainer(self.engine)
         words = labelled(self.placed()).with_columns(words=self.engine.peering.describe(rows.group))
-        sentences = words.with_columns(group=explanation.group_label()).select(
-            explanation.sentence()
-        )
+        said = sentences.sentences(words.with_columns(group=sentences.group_label()))
         for sentence, *numbers in zip(
-            sentences.to_series(), rows.entity, rows.statement, rows.group, rows.peers, strict=True
+            said, rows.entity, rows.statement, rows.group, rows.peers, strict=True
         ):
             entity, statement, group, peers = map(int, numbers)
             examples = explainer.examples(entity, statement, group, peers)
@@ -108,9 +107,7 @@ class Inferred:
         listed = slice(None if with_members else 0)
         roster = engine.peering.roster(group[listed], peers[listed])
         described = pl.DataFrame({"peers": peers, "words": engine.peering.describe(group)})
-        groups = pl.concat([described, roster.parts]).select(
-            "peers", label=explanation.group_label()
-        )
+        groups = pl.concat([described, roster.parts]).select("peers", label=sentences.group_label())
 
         def of_run(frame: pl.DataFrame, *group_columns: str) -> pl.DataFrame:
             ids = (

@@ -12,10 +12,10 @@ from kgneg.graph.facts import Facts, Triples
 from kgneg.graph.namespaces import prefixes_under, shortened, term
 from kgneg.graph.terms import IS_MADE_FROM_NAME, Terms
 from kgneg.graph.wikibase import TENURE, UNKNOWN
-from kgneg.inference import explanation
 from kgneg.inference.statements import NONE
 from kgneg.outputs.publication import CLAIM, TERMS
 from kgneg.store.tables import Tables
+from kgneg.text.wording import sentences
 
 Row: TypeAlias = dict[str, Any]
 
@@ -110,7 +110,7 @@ class Catalogue:
         rows = rows.sort("entity", pl.col("run").replace_strict(ages, default=0), "rank")
         words = self._with_labels(rows).with_columns(group="group_label")
         return rows.with_row_index("row").with_columns(
-            words.select(sentence=explanation.sentence()).to_series(),
+            sentences.sentences(words),
             statement=pl.col("id").str.tail(16),  # the part of an id that names the statement
         )
 
@@ -125,4 +125,4 @@ class Catalogue:
             .agg(pl.first(*CLAIM), rows="row", count=pl.len().cast(pl.Int64))
             .sort(-pl.col("count"), "property", "value", "statement")
         )
-        return statements.hstack(self._with_labels(statements).select(claim=explanation.claim()))
+        return statements.with_columns(sentences.claims(self._with_labels(statements)))

@@ -1,0 +1,1 @@
+"""Negations as English sentences. `sentences` is the module to call."""
