@@ -27,6 +27,7 @@ from kgneg.version import __version__
 
 if TYPE_CHECKING:
     from kgneg import cluster, comet, link
+    from kgneg.api.completeness import Completeness, CompletenessEstimate, completeness
     from kgneg.api.contradictions import Contradiction, Contradictions
     from kgneg.api.evaluation import Evaluation, evaluate
     from kgneg.api.gaps import Gap, Gaps, gaps
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ClusterError",
+    "Completeness",
+    "CompletenessEstimate",
     "Contradiction",
     "Contradictions",
     "Evaluation",
@@ -64,6 +67,7 @@ __all__ = [
     "__version__",
     "cluster",
     "comet",
+    "completeness",
     "evaluate",
     "explain",
     "fetch",
@@ -79,6 +83,7 @@ __all__ = [
 
 # These load on first use, so that `kgneg --help` does not wait for Polars and NumPy.
 _LAZY = {
+    "api.completeness": ("Completeness", "CompletenessEstimate", "completeness"),
     "api.evaluation": ("Evaluation", "evaluate"),
     "api.gaps": ("Gap", "Gaps", "gaps"),
     "api.negations": ("Explanation", "Negation", "Negations", "explain", "infer", "queries"),

@@ -1,7 +1,7 @@
 """Refuses wrong arguments before any work is done."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, cast, get_args
 
@@ -75,6 +75,32 @@ def options(given: InferOptions) -> InferOptions:
     return cast("InferOptions", found)
 
 
+def completeness(given: object) -> dict[str | None, float]:
+    """Each property's share. None stands for all the others.
+
+    >>> completeness(["0,8", "member of = 100%"])
+    {None: 0.8, 'member of': 1.0}
+    """
+    pairs = (
+        [f"{name}={share}" for name, share in given.items()]
+        if isinstance(given, Mapping)
+        else listed(given)
+    )
+    shares: dict[str | None, float] = {}
+    for each in pairs:
+        name, _, text = (part.strip() for part in str(each).rpartition("="))
+        try:
+            share = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+        except ValueError:
+            share = 0
+        if not 0 < share <= 1:
+            raise UsageError(
+                f"--completeness must be above 0 and at most 1, as in 0.9 or 'member of=1', not {each!r}."
+            )
+        shares[name or None] = share
+    return shares
+
+
 def read_options(given: ReadOptions) -> ReadOptions:
     return cast("ReadOptions", _set(given, list(ReadOptions.__annotations__)))
 
@@ -101,8 +127,6 @@ def _set(given: ReadOptions, known: list[str]) -> dict[str, Any]:
                 raise UsageError(f"--language takes codes such as de,fr,en-gb, not {code!r}.")
     if "header_row" in found:
         count("--header-row", found["header_row"], 1_000_000)
-    if "completeness" in found and found["completeness"] != 1:
-        probability("--completeness", found["completeness"], ends=False)
     if found.get("delimiter") in ("tab", "\\t"):
         found["delimiter"] = "\t"
     if len(found.get("delimiter", ",")) != 1 or found.get("delimiter") in ('"', "\n"):

@@ -38,7 +38,6 @@ WITH_FORCE = ("owl", "wdno", "quickstatements", "shacl")
 DEFAULT_MAX_ENTITIES = 20_000
 DEFAULT_PART_SIZE = 250_000
 DEFAULT_MIN_PROBABILITY = 0.2
-DEFAULT_COMPLETENESS = 0.9
 DEFAULT_MINUTES, DEFAULT_ANSWERS = 10, 10
 PUBLISHED_BASE, BERT = "nlp-waseda/gpt2-small-japanese", "google-bert/bert-base-multilingual-cased"
 FINE_TUNING = {"epochs": 3, "batch_size": 16, "learning_rate": 2e-5}
@@ -112,8 +111,13 @@ class InferOptions(ReadOptions, total=False):
     """Leave out the entities that are not of this class."""
     candidates_query: File | None
     """A SPARQL query, or its file, to run in place of `candidates.rq`."""
-    completeness: float | None
-    """The share of the true facts that the source is taken to hold."""
+    completeness: float | str | Sequence[float | str] | Mapping[str, float] | None
+    """The share of the true facts that are recorded: `0.9`, `"member of=1"`, several, or a mapping.
+
+    Whatever it leaves open is estimated.
+    """
+    reference: Any
+    """One or more further sources about some of the same entities. Their facts are never negated."""
     link_model: File | LinkEvidence | None
     """A model from `kgneg.link.train`, or its file. Its evidence goes into the confidence."""
 

@@ -1,5 +1,6 @@
 """The queries, ontologies and samples that ship with kgneg."""
 
+import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +22,12 @@ def named_queries() -> dict[str, str]:
 
 def samples() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder("data").iterdir()) if path.suffix != ".md"}
+
+
+def is_complete(sha256: str) -> bool:
+    """Whether those are the bytes of a sample table. These omit nothing within their scope."""
+    tables = folder("data").glob("*.tsv")
+    return any(hashlib.sha256(table.read_bytes()).hexdigest() == sha256 for table in tables)
 
 
 def sample(name: str) -> Path:

@@ -76,39 +76,48 @@ def evaluate(
     """Counts the negations that facts unknown to the inference contradict.
 
     Those are the facts in `held_out`, or else a random `fraction` of the source's facts or whole
-    cells. With `peer_by`, the entities measured are those that have a value to peer by.
+    cells. A `reference` alone is measured against, and not learned from: the false rates are then
+    among the negations that it can check. With `peer_by`, the entities measured are those that have a value to peer by.
     """
     checks.count("-k", k)
     checks.probability("--min-confidence", min_confidence)
     checks.probability("--fraction", fraction, ends=False)
     checks.choice("unit to hide", hide, ("facts", "cells"))
+    reference: list[Any] = listed(options.pop("reference", None))
     held: list[Any] = listed(held_out)
-    if not held and options.get("link_model") is not None:
-        raise UsageError(
-            "A link model has seen the facts that would be hidden. Add --held-out FILE."
-        )
-    if not held:
-        options["completeness"] = options.get("completeness") or 1 - fraction
-    prepared = run.prepare(source, settings_of(options, kind, entities, select))
-    engine, inputs = prepared.engine, prepared.inputs
-    if held:
-        hidden, reading = matching.read_matched(
-            held, prepared.settings.sources, prepared.reading, engine.facts
-        )
-        hidden, inputs = hidden[hidden.value >= 0], [*inputs, *reading.inputs]
-        if not len(hidden):
+    if not held and not reference:
+        if options.get("link_model") is not None:
             raise UsageError(
-                "No held-out fact is about the source's entities and values. "
-                "Give files that name things as the source does."
+                "A link model has seen the facts that would be hidden. Add --held-out FILE."
             )
+        options["completeness"] = options.get("completeness") or 1 - fraction
+    if held and reference:  # the reference teaches, and the held-out facts judge
+        options["reference"], reference = reference, []
+    prepared = run.prepare(source, settings_of(options, kind, entities, select))
+    engine, inputs, checkable = prepared.engine, prepared.inputs, None
+    grouped = engine.memberships.rows.entity if engine.memberships else engine.facts.entities
+    if held or reference:
+        matched = matching.read_matched(
+            held or reference, prepared.settings.sources, prepared.reading, engine.facts
+        )
+        hidden, inputs = (
+            matched.stated[matched.stated.value >= 0],
+            [*inputs, *matched.reading.inputs],
+        )
+        if reference:
+            checkable, grouped = (
+                evaluation.checkable_by(matched.stated, engine),
+                np.intersect1d(grouped, hidden.entity),
+            )
+            hidden = hidden[~hidden.among(engine.facts.stated)]
     else:
         engine, hidden = evaluation.hide(engine, hide, fraction, abs(seed))
+        grouped = engine.memberships.rows.entity if engine.memberships else engine.facts.entities
 
-    grouped = engine.memberships.rows.entity if engine.memberships else engine.facts.entities
     measured = np.intersect1d(prepared.entities, grouped)
-    if not len(hidden) or not len(measured):
+    if not (len(hidden) or reference) or not len(measured):
         raise UsageError("Too few facts are hidden or left. Change --fraction, or give more facts.")
-    measures = evaluation.measure(engine, hidden, measured, k, min_confidence)
+    measures = evaluation.measure(engine, hidden, measured, k, min_confidence, checkable)
     return Evaluation(
         **vars(measures), min_confidence=min_confidence, notes=prepared.notes, inputs=inputs
     )

@@ -80,7 +80,7 @@ class Negations(Rows[Negation]):
         """How many candidates were passed over as probable gaps."""
 
     def __len__(self) -> int:
-        return len(self._inferred.ranking.rows)
+        return len(self._inferred.ranking)
 
     def __repr__(self) -> str:
         return preview.negations(labelled(self._inferred.placed()))

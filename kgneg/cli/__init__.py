@@ -13,6 +13,7 @@ import click
 from kgneg.cli import console
 from kgneg.cli.check import check
 from kgneg.cli.comet import comet
+from kgneg.cli.completeness import completeness
 from kgneg.cli.evaluate import evaluate
 from kgneg.cli.explain import explain
 from kgneg.cli.export import export
@@ -38,6 +39,7 @@ from kgneg.version import __version__
         infer,
         explain,
         gaps,
+        completeness,
         score,
         evaluate,
         load,

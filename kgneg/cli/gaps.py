@@ -15,7 +15,7 @@ from kgneg.options import DEFAULT_MIN_PROBABILITY
     "--min-probability",
     default=DEFAULT_MIN_PROBABILITY,
     show_default=True,
-    help="List statements at least this likely to be true.",
+    help="List statements more than this likely to be true.",
 )
 @options.kind
 @options.entities()
@@ -33,7 +33,7 @@ def gaps(source: tuple[str, ...], outputs: tuple[str, ...], **given: Any) -> Non
 
     \b
     Example:
-      kgneg gaps sample:physicists -o gaps.xlsx
+      kgneg gaps sample:physicists --completeness 0.9 -o gaps.xlsx
     """
     kgneg.Gaps.check_files(*outputs)
     found = kgneg.gaps(source, **given)

@@ -109,7 +109,8 @@ choosing = _section(
     _flag(
         "--min-support",
         "N",
-        f"The fewest peers that must have it.  [default: {options.DEFAULT_MIN_SUPPORT}, or 1 with trivial ones]",
+        "The fewest peers that must have it.  "
+        f"[default: {options.DEFAULT_MIN_SUPPORT}, or 1 with trivial ones]",
         type=int,
     ),
     _flag(
@@ -211,9 +212,15 @@ reading = _section(
     _flag("--class entity_class", "CLASS", "Keep only the entities of this class."),
     _flag(
         "--completeness",
-        None,
-        f"The share of true facts that are recorded.  [default: {options.DEFAULT_COMPLETENESS}]",
-        type=float,
+        "[PROPERTY=]SHARE",
+        "The share of true facts that are recorded, in place of an estimate.",
+        multiple=True,
+    ),
+    _flag(
+        "--reference",
+        "SOURCE",
+        "A second source, whose facts are never negated and show what this one misses.",
+        multiple=True,
     ),
 )
 

@@ -89,7 +89,7 @@ def infer(
         ]
         executor.map("Writing", partial(writing.write_part, inferred, forms, count), tasks)
     found = inferred.ranking
-    return Written(folders, len(tasks), len(found.rows), found.withheld, prepared.notes)
+    return Written(folders, len(tasks), len(found), found.withheld, prepared.notes)
 
 
 def _with_folders_listed(sources: list[Any]) -> list[Any]:

@@ -27,4 +27,4 @@ def with_asserted(ranking: Ranking, entity: Ints, statement: Ints, ranker: Ranke
     kept = kept[arrays.order(both.entity[kept])]
     confidence = np.append(ranking.confidence, np.ones(len(added)))
     score = np.append(ranking.salience, salience(ranker.salience.bound(added), np.ones(len(added))))
-    return Ranking(both, confidence, score, ranking.withheld)[kept]
+    return Ranking.of(both, confidence, score, ranking.withheld)[kept]

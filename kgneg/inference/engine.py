@@ -223,7 +223,9 @@ class Engine:
         )
         for batch in arrays.batches(np.full(len(ordered), searched), _GAP_CANDIDATES_AT_ONCE):
             found = ranker.rank(ordered[batch], Threads())
-            best = np.flatnonzero(np.round(1 - found.confidence, 9) >= min_probability)
+            best = np.flatnonzero(
+                (np.round(1 - found.confidence, 9) > min_probability) | (min_probability == 0)
+            )
             best = best[np.lexsort((found.confidence[best], found.rows.entity[best]))]
             parts.append(found[best[arrays.places(found.rows.entity[best]) < k]])
         found = Ranking.joined(parts)

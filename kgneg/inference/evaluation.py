@@ -10,8 +10,8 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.graph.facts import Triples
 from kgneg.inference.engine import Engine
-from kgneg.inference.ranking import Ranking
-from kgneg.inference.statements import Statements
+from kgneg.inference.ranking import Filter, Ranking
+from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, Statements
 
 BINS = 10
 
@@ -64,9 +64,31 @@ def hide(
     return replace(engine, facts=left, memberships=memberships), hidden
 
 
+def checkable_by(reference: Triples, engine: Engine) -> Filter:
+    """A reference can check a negation if it fills that cell, and uses that value three times."""
+    facts, statements = engine.facts, engine.statements
+    known = reference[reference.value >= 0]
+    found = statements.find(GROUNDED, known.property, NONE, known.value)
+    is_used = np.bincount(found[found >= 0], minlength=len(statements)) >= 3
+    is_used |= statements.kind != GROUNDED
+    cells = facts.cells_of(reference)
+
+    def checkable(entities: Ints, numbers: Ints) -> Bools:
+        is_filled = cells.contains(entities, statements.property[numbers])
+        return np.asarray((is_filled | (statements.kind[numbers] == UNIVERSAL)) & is_used[numbers])
+
+    return checkable
+
+
 def measure(
-    engine: Engine, hidden: Triples, entities: Ints, k: int, min_confidence: float
+    engine: Engine,
+    hidden: Triples,
+    entities: Ints,
+    k: int,
+    min_confidence: float,
+    checkable: Filter | None = None,
 ) -> Metrics:
+    """If only some negations are `checkable`, the false rates and the calibration are over those."""
     truth = Statements.of(
         replace(engine.facts, implied=engine.facts.implied + hidden), engine.kinds
     )
@@ -74,22 +96,37 @@ def measure(
     def contradicted(ranking: Ranking) -> Bools:
         return ~truth.are_absent(ranking.rows.entity, ranking.rows.statement)
 
+    def checked(ranking: Ranking) -> Ranking:
+        rows = ranking.rows
+        return (
+            ranking[np.flatnonzero(checkable(rows.entity, rows.statement))]
+            if checkable
+            else ranking
+        )
+
     def outcome(method: str, ranking: Ranking) -> Outcome:
-        count, false = len(ranking.rows), int(contradicted(ranking).sum())
+        count, judged = len(ranking.rows), checked(ranking)
+        false = int(contradicted(judged).sum())
         frequencies = float((ranking.rows.support / ranking.rows.peers).sum())
         some = max(count, 1)
         return Outcome(
-            method, count, false, false / some, frequencies / some, count / len(entities)
+            method,
+            count,
+            false,
+            false / max(len(judged.rows), 1),
+            frequencies / some,
+            count / len(entities),
         )
 
     original = engine.negations(entities, k, 0)
-    if not len(original.rows):
+    if not len(checked(original).rows):
         raise UsageError("There are no negations to evaluate. Give a source with more facts.")
     methods = [
         outcome("original", original),
         outcome("partial completeness", engine.negations(entities, k, 0, engine.have_other_values)),
         outcome("kgneg", engine.negations(entities, k, min_confidence)),
     ]
+    original = checked(original)
     correct = ~contradicted(original)
     bins = calibration(original.confidence, correct)
     error = sum(each.negations * abs(each.confidence - each.correct) for each in bins) / len(

@@ -8,14 +8,16 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.peers.peering import Candidates, Peering
-from kgneg.inference.salience.score import Salience, descending, salience
+from kgneg.inference.salience.score import PLACES, Salience, descending, salience
 from kgneg.inference.salience.variety import Variety
 from kgneg.parallel import Executor
 
@@ -34,35 +36,45 @@ Judge = Callable[[Ints, Ints], tuple[Floats, Bools]]
 
 @dataclass(frozen=True)
 class Ranking:
-    rows: Candidates
-    """In order of entity, then of rank."""
-    confidence: Floats
-    salience: Floats
+    """It is a run's largest array, so it is kept in 32 bits, and widened only where it is used."""
+
+    narrow: Candidates
+    scores: NDArray[np.float32]
+    """The confidence and the salience, of shape (rows, 2)."""
     withheld: int
     """How many candidates were passed over for a lower one, or for none."""
 
-    def __getitem__(self, chosen: Ints | slice) -> "Ranking":
-        return Ranking(
-            self.rows[chosen], self.confidence[chosen], self.salience[chosen], self.withheld
-        )
+    @classmethod
+    def of(cls, rows: Candidates, confidence: Floats, score: Floats, withheld: int) -> "Ranking":
+        narrow = Candidates(*(column.astype(np.int32) for column in vars(rows).values()))
+        return cls(narrow, np.stack([confidence, score], axis=1, dtype=np.float32), withheld)
 
     @classmethod
     def joined(cls, parts: Sequence["Ranking"]) -> "Ranking":
-        """A column at a time, since a run's ranking is its largest array."""
-        by_entity = arrays.order(np.concatenate([np.arange(0), *(p.rows.entity for p in parts)]))
+        """In order of entity. Each part has an entity's rows in order of rank."""
+        parts = parts or [cls.of(Candidates.joined([]), np.zeros(0), np.zeros(0), 0)]
+        by_entity = arrays.order(np.concatenate([part.narrow.entity for part in parts]))
+        columns = zip(*((*vars(part.narrow).values(), part.scores) for part in parts), strict=True)
+        *rows, scores = (np.concatenate(pieces).take(by_entity, axis=0) for pieces in columns)
+        return cls(Candidates(*rows), scores, sum(part.withheld for part in parts))
 
-        def column(pieces: list[np.ndarray], dtype: type) -> np.ndarray:
-            return np.concatenate([np.zeros(0, np.int32), *pieces])[by_entity].astype(
-                dtype, copy=False
-            )
+    def __len__(self) -> int:
+        return len(self.narrow)
 
-        columns = ([getattr(part.rows, each.name) for part in parts] for each in fields(Candidates))
-        return cls(
-            Candidates(*(column(pieces, np.int64) for pieces in columns)),
-            column([part.confidence for part in parts], np.float64),
-            column([part.salience for part in parts], np.float64),
-            sum(part.withheld for part in parts),
-        )
+    def __getitem__(self, chosen: Ints | slice) -> "Ranking":
+        return Ranking(self.narrow[chosen], self.scores[chosen], self.withheld)
+
+    @cached_property
+    def rows(self) -> Candidates:
+        return Candidates(*(column.astype(np.int64) for column in vars(self.narrow).values()))
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return self.scores[:, 0].astype(np.float64).round(PLACES)
+
+    @cached_property
+    def salience(self) -> Floats:
+        return self.scores[:, 1].astype(np.float64).round(PLACES)
 
 
 @dataclass(frozen=True)
@@ -123,10 +135,8 @@ class Ranker:
                 np.flatnonzero(may_go_on),
             )
             score = salience(self.salience.bound(rows[chosen]), confidence[chosen])
-        narrow = Candidates(*(column[chosen].astype(np.int32) for column in vars(rows).values()))
-        return Ranking(
-            narrow, confidence[chosen], score, int(withheld[~may_go_on].sum())
-        ), unsettled
+        passed_over = int(withheld[~may_go_on].sum())
+        return Ranking.of(rows[chosen], confidence[chosen], score, passed_over), unsettled
 
 
 def _judge_first(rows: Candidates, k: int, judge: Judge, nodes: int) -> tuple[Floats, Bools, Ints]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kgneg import files
 from kgneg.errors import UsageError
+from kgneg.outputs import targets
 
 
 def name(number: int, folder: Path) -> str:
@@ -23,18 +24,18 @@ def name(number: int, folder: Path) -> str:
 @contextmanager
 def drafts(folders: Sequence[Path], inputs: Sequence[Path]) -> Iterator[list[Path]]:
     """Yields an empty folder for each. If the block ends well, they replace the `folders`."""
-    targets = [folder.resolve() for folder in folders]
-    for target in targets:
+    resolved = [folder.resolve() for folder in folders]
+    for target in resolved:
         _check_replaceable(target, inputs)
     with ExitStack() as stack:
         found = []
-        for target in targets:
+        for target in resolved:
             with files.explained(target):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 found.append(stack.enter_context(files.scratch_folder(target.parent)) / "new")
                 found[-1].mkdir()
         yield found
-        for draft, target in zip(found, targets, strict=True):
+        for draft, target in zip(found, resolved, strict=True):
             with files.explained(target):
                 for left_by_a_dead_worker in draft.glob(".*"):
                     shutil.rmtree(left_by_a_dead_worker)
@@ -44,6 +45,7 @@ def drafts(folders: Sequence[Path], inputs: Sequence[Path]) -> Iterator[list[Pat
 
 
 def _check_replaceable(target: Path, inputs: Sequence[Path]) -> None:
+    targets.refuse_overwriting(target, ())
     if any(each.resolve().is_relative_to(target) for each in inputs):
         raise UsageError(f"{target} is an input. Write the result to another folder.")
     names = [each.name for each in target.iterdir()] if target.is_dir() else [""] * target.exists()

@@ -75,16 +75,24 @@ def query(
     )
 
 
-def number(queried: Queried, own_candidates: Query | None) -> tuple[Facts, list[str]]:
-    """The stated facts and what follows from them, as integer arrays. The last result is notes."""
+def number(
+    queried: Queried, own_candidates: Query | None, also_true: pl.DataFrame | None = None
+) -> tuple[Facts, list[str]]:
+    """The stated facts and what follows from them, as integer arrays. With them come notes.
+
+    `also_true` has triples from elsewhere. They count as implied, with all that follows.
+    """
     stated, chosen = queried.stated, None
     if own_candidates:
         chosen = queried.ask_whole(own_candidates, TRIPLE)
         if chosen.is_empty():
             raise QueryError(f"{own_candidates.name} selects nothing. Check its IRIs.")
     further = [] if chosen is None else list(chosen["property"].unique())
-    implied = implied_by(stated, queried.rules, queried.triples_with, further)
-    facts = with_conventions(queried, implied, chosen)
+    elsewhere = [] if also_true is None else [also_true]
+    implied = implied_by(
+        pl.concat([stated, *elsewhere]), queried.rules, queried.triples_with, further
+    )
+    facts = with_conventions(queried, pl.concat([implied, *elsewhere]), chosen)
 
     if len(background := queried.merged.background):
         is_behind = facts.nodes.table["term"].is_in(background.cast(pl.String).implode()).to_numpy()

@@ -61,7 +61,7 @@ class Inferred:
 
     def part(self, number: int, parts: int) -> "Inferred":
         """One of so many runs of consecutive entities."""
-        count, entity = len(self.entities), self.ranking.rows.entity
+        count, entity = len(self.entities), self.ranking.narrow.entity
         own = self.entities[number * count // parts : (number + 1) * count // parts]
         rows = np.flatnonzero(
             (own.min(initial=1 << 62) <= entity) & (entity <= own.max(initial=-1))

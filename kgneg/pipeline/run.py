@@ -18,17 +18,16 @@ from typing import Any
 import numpy as np
 
 from kgneg.errors import SourceError, TooManyEntitiesError, UsageError, some
-from kgneg.graph import arrays, atomic
+from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints
 from kgneg.graph.facts import Facts
-from kgneg.graph.provenance import Run
+from kgneg.graph.provenance import Origin, Run
 from kgneg.graph.queries import Query
-from kgneg.inference.confidence.model import Coverage
 from kgneg.inference.engine import Engine
 from kgneg.inference.salience.selection import ORIGINAL
 from kgneg.options import File, ReadOptions, listed
 from kgneg.parallel import Executor, Threads
-from kgneg.pipeline import grouping, lookup, querying
+from kgneg.pipeline import coverage, grouping, lookup, matching, querying
 from kgneg.pipeline.results import Inferred
 from kgneg.pipeline.settings import RankSettings, Settings, UserQueries
 from kgneg.sources.reading import Reading, Source, read
@@ -142,7 +141,7 @@ def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREAD
         "top": settings.top,
     }
     run = Run(prepared.reading.origins, method, {name: v for name, v in scope.items() if v})
-    ranks = arrays.places(ranking.rows.entity).astype(np.int32) + 1
+    ranks = arrays.places(ranking.narrow.entity).astype(np.int32) + 1
     inferred = Inferred(engine, prepared.entities, ranking, ranks, run, prepared.reading.minter)
     return inferred.best(settings.top) if settings.top else inferred
 
@@ -160,6 +159,12 @@ def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepar
     _require_values_described(reading, settings)
     queried = querying.query(reading, own, executor)
     facts, (summary, *fact_notes) = querying.number(queried, own.candidates)
+    references = []
+    if sources := settings.confidence.reference:
+        matched = matching.read_matched(sources, settings.sources, reading, facts)
+        facts, note = matching.with_reference(matched, facts, queried, own)
+        reading = replace(reading, other_files=[*reading.other_files, *matched.reading.inputs])
+        references, fact_notes = matched.reading.origins, [*fact_notes, note]
     if scope.entity_class:
         facts = replace(facts, entities=lookup.instances(scope.entity_class, facts))
     _require_facts(facts)
@@ -171,17 +176,18 @@ def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepar
     if narrowed is not None:
         facts = replace(facts, counted=facts.counted[np.isin(facts.counted.property, narrowed)])
 
-    coverage, coverage_notes = _coverage(settings, reading, facts)
+    declared, coverage_notes = coverage.declared(settings.confidence, reading, queried, facts)
     link_model = settings.confidence.link_model
     links = link_model.evidence(facts) if link_model else None
     asked = (groups.timelines, groups.peers, own.candidates, *queried.asked, own.selection)
     return Prepared(
         settings,
         reading,
-        Engine(facts, memberships, settings.peers, scope.kinds, coverage, links, narrowed),
+        Engine(facts, memberships, settings.peers, scope.kinds, declared, links, narrowed),
         lookup.entities(settings, reading, queried, facts),
         terms := sorted({each.term for each in named}),
-        _method(settings, reading, queried, groups) | ({"properties": terms} if terms else {}),
+        _method(settings, reading, queried, groups, references)
+        | ({"properties": terms} if terms else {}),
         groups.tag,
         [query for query in asked if query],
         [summary, *reading.notes, *fact_notes, *group_notes, *coverage_notes],
@@ -205,25 +211,25 @@ def _require_facts(facts: Facts) -> None:
         )
 
 
-def _coverage(settings: Settings, reading: Reading, facts: Facts) -> tuple[Coverage, list[str]]:
-    sampled = atomic.completeness(facts)
-    completeness = settings.confidence.completeness or sampled
-    if not sampled:
-        return Coverage(completeness), []
-    note = f"Each list is taken to hold {completeness:.0%} of its true tails (--completeness)."
-    return Coverage(completeness, has_sampled_cells=True), [note]
-
-
 def _method(
-    settings: Settings, reading: Reading, queried: querying.Queried, groups: grouping.GroupQueries
+    settings: Settings,
+    reading: Reading,
+    queried: querying.Queried,
+    groups: grouping.GroupQueries,
+    references: list[Origin],
 ) -> dict[str, Any]:
     """Negations' IRIs depend on this, so the same options must always be recorded the same way."""
     link_model, candidates = settings.confidence.link_model, settings.queries.candidates
+    overall, shares = settings.confidence.completeness, settings.confidence.by_property
     sheets = settings.sources.table.sheet
     resolved = {
         "peers_query": groups.peers and groups.peers.text,
         "candidates_query": candidates and candidates.text,
         "link_model": link_model and link_model.origin.sha256,
+        "reference": [origin.sha256 for origin in references],
+        "completeness": [*listed(overall), *(f"{name}={share}" for name, share in shares)]
+        if shares
+        else overall,
         "sheet": sheets[0] if len(sheets) == 1 else sheets,
         "mapping": {c.header: c.term for c in queried.merged.columns if c.term},
         "peer_by": [

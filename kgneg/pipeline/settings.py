@@ -45,6 +45,8 @@ class UserQueries:
 @dataclass(frozen=True)
 class ConfidenceSettings:
     completeness: float | None = None
+    by_property: tuple[tuple[str, float], ...] = ()
+    reference: tuple[Any, ...] = ()
     link_model: LinkEvidence | None = None
 
 
@@ -108,12 +110,16 @@ class Settings:
         files = {"peers": given.get("peers_query"), "candidates": given.get("candidates_query")}
         files["selection"] = select
         queries = {role: Query.given(file, role) for role, file in files.items() if file}
+        shares = checks.completeness(given.get("completeness"))
+        overall = shares.pop(None, None)
         return cls(
             SourceSettings.of(given),
             scope,
             UserQueries(**queries),
             settings_from(PeerSettings, given),
-            settings_from(ConfidenceSettings, given),
+            settings_from(
+                ConfidenceSettings, given, completeness=overall, by_property=tuple(shares.items())
+            ),
             given,
         )
 

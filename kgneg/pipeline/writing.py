@@ -38,7 +38,7 @@ def write(
             names = inferred.engine.facts.nodes.table["name"].gather(inferred.entities)
             classic.write(inferred.placed(), names, file)
         elif form in tabular.TEXT:  # the names of millions of rows would double a run's memory
-            count = len(inferred.ranking.rows) // _ROWS_AT_ONCE + 1
+            count = len(inferred.ranking) // _ROWS_AT_ONCE + 1
             tabular.write_text(
                 lambda at: inferred[at * _ROWS_AT_ONCE : (at + 1) * _ROWS_AT_ONCE].named(),
                 count,

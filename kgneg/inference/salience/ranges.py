@@ -103,7 +103,7 @@ class Ranges:
         return len(self.ranges)
 
     def added_to(self, statements: Statements, dropped: Bools) -> Statements:
-        """The ranges come last, with values after the nodes. Nobody holds the `dropped` any more."""
+        """The ranges come last, with values after the nodes. Nobody now holds the `dropped`."""
         held, count = statements.held, len(statements)
         if not dropped.any() and not len(self):
             return statements
