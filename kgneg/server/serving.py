@@ -2,22 +2,25 @@
 
 import ipaddress
 import socket
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kgneg import checks
 from kgneg.api.negations import infer
 from kgneg.errors import KgnegError, UsageError, import_extra, some
+from kgneg.files import scratch_folder
 from kgneg.options import DEFAULT_HOST, DEFAULT_PORT, Limits, listed
 from kgneg.outputs.void import About
 from kgneg.sources.reading import Source
 from kgneg.store.folder import State
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def serve(
@@ -40,13 +43,11 @@ def serve(
     """
     for module in ("starlette", "uvicorn", "psutil", "mimeparse"):
         import_extra(module, "serve")
-    import uvicorn
-
     from kgneg.server import app
 
     about = About(title, licence)
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
+        listener = stack.enter_context(listen(host, port))
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         name = "localhost" if bound.is_unspecified or host == DEFAULT_HOST else host
@@ -57,25 +58,31 @@ def serve(
             folder = Path(given[0])
             _refuse_options(folder, infer_options)
         else:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kgneg-")))
+            folder = stack.enter_context(scratch_folder())
             infer_options.setdefault("base_iri", url)
             notes = infer(source, store=folder, **infer_options).notes
 
         allowed = listed(allow_hosts)
-        hosts = [*_LOOPBACK_NAMES, host, *allowed] if bound.is_loopback or allowed else None
+        hosts = [*LOOPBACK_NAMES, host, *allowed] if bound.is_loopback or allowed else None
         served = app.create(folder, about, limits, hosts, listed(cors))
+        run(served, listener, lambda: on_start and on_start(url, notes))
 
-        class NotifyingServer(uvicorn.Server):
-            async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-                await super().startup(sockets)
-                if on_start and self.started:
-                    on_start(url, notes)
 
-        config = uvicorn.Config(
-            served, log_level="error", access_log=False, ws="none", timeout_graceful_shutdown=1
-        )
-        with suppress(KeyboardInterrupt):
-            NotifyingServer(config).run([listener])
+def run(app: "ASGIApp", listener: socket.socket, on_start: Callable[[], object]) -> None:
+    """Serves the application until interrupted."""
+    import uvicorn
+
+    class NotifyingServer(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                on_start()
+
+    config = uvicorn.Config(
+        app, log_level="error", access_log=False, ws="none", timeout_graceful_shutdown=1
+    )
+    with suppress(KeyboardInterrupt):
+        NotifyingServer(config).run([listener])
 
 
 def _refuse_options(folder: Path, infer_options: dict[str, Any]) -> None:
@@ -89,7 +96,7 @@ def _refuse_options(folder: Path, infer_options: dict[str, Any]) -> None:
         )
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)

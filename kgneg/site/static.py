@@ -24,7 +24,9 @@ from kgneg.text.layout import counted
 ASSETS = Path(__file__).with_name("assets")
 
 
-def write(folder: Path, state: State, tables: Tables, about: About, dump: Writer) -> list[str]:
+def write(
+    folder: Path, state: State, tables: Tables, about: About, dump: Writer, engines: object = None
+) -> list[str]:
     """Replaces the files of an earlier export, and no others. Returns notes."""
     site, is_new = Site(tables, state.manifest, about), not folder.exists()
     refuse_overwriting(folder, ())
