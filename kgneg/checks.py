@@ -95,7 +95,8 @@ def completeness(given: object) -> dict[str | None, float]:
             share = 0
         if not 0 < share <= 1:
             raise UsageError(
-                f"--completeness must be above 0 and at most 1, as in 0.9 or 'member of=1', not {each!r}."
+                f"--completeness must be above 0 and at most 1, not {each!r}. "
+                "Write it as 0.9, or for one property as 'member of=1'."
             )
         shares[name or None] = share
     return shares

@@ -117,7 +117,7 @@ class InferOptions(ReadOptions, total=False):
     Whatever it leaves open is estimated.
     """
     reference: Any
-    """One or more further sources about some of the same entities. Their facts are never negated."""
+    """Further sources about some of the same entities. Their facts are never negated."""
     link_model: File | LinkEvidence | None
     """A model from `kgneg.link.train`, or its file. Its evidence goes into the confidence."""
 

@@ -34,14 +34,15 @@ def test_a_reference_is_never_negated_however_it_is_spelled_and_gives_no_support
 
 
 def test_what_a_reference_implies_is_not_negated_and_ids_match_iris(file):
-    turtle = "@prefix : <http://e/> . :physicist <http://www.w3.org/2000/01/rdf-schema#subClassOf> :scientist ."
+    turtle = "@prefix : <http://e/> . "
+    turtle += ":physicist <http://www.w3.org/2000/01/rdf-schema#subClassOf> :scientist ."
     source = file("a.ttl", turtle + ":a :job :scientist . :b :job :physicist . :c :job :poet .")
     reference = file("b.tsv", "c\tjob\tphysicist\n")
     assert len(negated(kgneg.infer(source, **EVERY), "http://e/c")) == 2
     assert not negated(
         kgneg.infer(source, reference=reference, format="triples", **EVERY), "http://e/c"
     )
-    with pytest.raises(kgneg.UsageError, match="No fact in b.tsv is about the source"):
+    with pytest.raises(kgneg.UsageError, match=r"No fact in b\.tsv is about the source"):
         kgneg.infer(source, reference=file("b.tsv", "x\ty\tz\n"), format="triples")
 
 

@@ -30,7 +30,7 @@ def test_each_kind_of_trivial_row_is_left_out(file):
             rng.choice(["Rome", "Oslo", "Bern", "Lima"]),
             f"{rng.choice([50, 60, 70])},{rng.choice([80, 90, 99])},5",
             rng.choice(["2020-03-13", "3 May 1999", "1-Jan"]),
-            f"e0,e{1 + n % 2}",
+            f"e0,e{1 + (n % 3 == 0)}",
             ("women's race," if n % 4 == 0 else "men's race,") + rng.choice(["chess", "darts"]),
             "whittling,singing" if n < 2 else "singing,dancing",
         )

@@ -77,7 +77,8 @@ def evaluate(
 
     Those are the facts in `held_out`, or else a random `fraction` of the source's facts or whole
     cells. A `reference` alone is measured against, and not learned from: the false rates are then
-    among the negations that it can check. With `peer_by`, the entities measured are those that have a value to peer by.
+    among the negations that it can check. With `peer_by`, the entities measured are those that
+    have a value to peer by.
     """
     checks.count("-k", k)
     checks.probability("--min-confidence", min_confidence)

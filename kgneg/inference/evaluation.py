@@ -88,7 +88,7 @@ def measure(
     min_confidence: float,
     checkable: Filter | None = None,
 ) -> Metrics:
-    """If only some negations are `checkable`, the false rates and the calibration are over those."""
+    """If only some negations are `checkable`, false rates and calibration are over those."""
     truth = Statements.of(
         replace(engine.facts, implied=engine.facts.implied + hidden), engine.kinds
     )

@@ -42,7 +42,7 @@ def declared(
 
 
 def of_properties(engine: Engine) -> pl.DataFrame:
-    """Each property's `completeness`, how many have it `filled`, and the `evidence`; worst first."""
+    """Each property's `completeness`, how many have it `filled`, and the `evidence`."""
     found, terms = engine.model.completeness().filter(pl.col("filled") > 0), engine.facts.properties
     if engine.properties is not None:
         found = found.filter(pl.col("property").is_in(engine.properties.tolist()))

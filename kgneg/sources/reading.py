@@ -107,7 +107,9 @@ def read(
         raise UsageError("--where is for Wikibase files and endpoints. Try --class or --select.")
     reading = _with_labels(_joined(reading, settings), settings)
     notes = [note for source in reading.sources for note in source.notes]
-    return replace(reading, notes=[*notes, *reading.notes])
+    declared = (s.frames["prefixes"].rows() for s in reading.sources if "prefixes" in s.frames)
+    prefixes = {prefix: iri for rows in declared for prefix, iri in rows} | prefixes
+    return replace(reading, prefixes=prefixes, notes=[*notes, *reading.notes])
 
 
 def is_one_source(source: Any) -> bool:
