@@ -55,6 +55,8 @@ class Negation:
     """Whether the source itself says so, with Wikibase's `novalue` or a table's no."""
     salience: float | None = None
     """How much it is worth reading, from 0 to 1."""
+    verdict: str | None = None
+    """`confirmed`, if a reviewer has said so."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -155,11 +156,18 @@ class Glossary:
         prefixes: dict[str, str],
         languages: Sequence[str] = (),
     ) -> "Glossary":
-        """`labels` is the answer to labels.rq."""
+        """`labels` is the answer to labels.rq. A `label` among the `names` is the second choice."""
         if names is None:
             names = pl.DataFrame(schema={"name": pl.String, "term": pl.String})
         if labels is None:
             labels = pl.DataFrame(schema={"term": pl.String, "label": pl.String})
+        labels = labels.cast(pl.String)
+        if "label" in names:
+            further = names.filter(pl.col("label").is_not_null())["term", "label"]
+            labels = pl.concat(
+                [labels["term", "label"], further.join(labels, on="term", how="anti")]
+            )
+            names = names.drop("label").drop_nulls()
         language = pl.col("label").str.extract('"@([-A-Za-z0-9]+)$').fill_null("")
         order = {
             code: at for at, code in enumerate(dict.fromkeys([*(languages or ["en"]), "mul", ""]))
@@ -168,7 +176,7 @@ class Glossary:
             language.replace_strict(order, default=None),
             language.str.replace("-.*", "").replace_strict(order, default=len(order)) + 0.5,
         )
-        best = labels.cast(pl.String).sort(preference, "label").unique("term", keep="first")
+        best = labels.sort(preference, "label").unique("term", keep="first")
         parsed = _parse_literals(best["label"])
         best = best.with_columns(label=parsed["name"], literal=parsed["term"])
         return cls(names, best, prefixes)
@@ -192,13 +200,39 @@ class Glossary:
         if table["name"].str.contains("/(?:entity|prop/direct)/[QPLM][0-9]").any():
             identifier = pl.col("name").str.extract(f"/(?:entity|prop/direct)/({ID})$")
             table = table.with_columns(pl.col("label").fill_null(pl.when(_IRI).then(identifier)))
-        return Terms(table, self.prefixes)
+        return Terms(_with_short_names(table, self.prefixes), self.prefixes)
 
     def spelled_out(self, answer: pl.DataFrame) -> tuple[pl.DataFrame, Terms]:
         """An answer with its terms as N-Triples text, and those terms."""
         terms = self.terms(*answer)
         written = terms.table["term"]
         return pl.DataFrame({c.name: written.gather(terms.numbers(c)) for c in answer}), terms
+
+
+def _with_short_names(table: pl.DataFrame, prefixes: dict[str, str]) -> pl.DataFrame:
+    """Labels a bare IRI with its local name. One that is shared or a number needs more."""
+    name = pl.col("name")
+    bare = table.select(pl.col("label").is_null() & _IRI & ~IS_MADE_FROM_NAME).to_series()
+    if not bare.any():
+        return table
+    local = table.filter(bare).select(name, local=name.str.extract("([^/#:]+)[/#]?$"))
+    texts = local["local"]
+    escaped = texts.str.contains("%").arg_true()
+    texts = texts.scatter(escaped, [unquote(text) for text in texts.gather(escaped)])
+    text = pl.lit(texts).str.replace_all("_", " ").str.strip_chars()
+    prefix = name.str.strip_suffix(pl.col("local")).replace_strict(
+        {iri: prefix for prefix, iri in prefixes.items()}, default=None, return_dtype=pl.String
+    )
+    is_word = text.str.contains(r"\p{L}")
+    hosted = pl.format("{} ({})", text, name.str.extract("//(?:www\\.)?([^/]+)/"))
+    last_two = name.str.extract("([^/#:]+[/#:][^/#:]+)[/#]?$")
+    short = pl.coalesce(
+        *(pl.when(is_word & way.is_unique()).then(way) for way in (text, hosted)),
+        prefix + ":" + pl.col("local"),
+        pl.when(last_two.is_unique()).then(last_two),
+    )
+    labels = table["label"].scatter(bare.arg_true(), local.select(short).to_series())
+    return table.with_columns(labels)
 
 
 def _parse_literals(written: pl.Series) -> pl.DataFrame:

@@ -5,7 +5,7 @@ source is joined to one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Literal, NamedTuple
 
@@ -26,6 +26,8 @@ from kgneg.text.spelling import fold
 
 _LABEL, _MAY_MEAN, _NO_VALUE = map(term, ("rdfs:label", "neg:mayMean", "neg:noValue"))
 _NO_NAMES = pl.DataFrame(schema={"name": pl.String, "term": pl.String})
+_NO_LABELS = pl.DataFrame(schema={"term": pl.String, "label": pl.String})
+_NAME_PROPERTY = r"(?i)[/#:](?:has|full|common|display|pref|preferred)?_?(?:name|title|label)>$"
 
 
 class TableColumn(NamedTuple):
@@ -44,7 +46,10 @@ class Merged:
     possible: pl.DataFrame
     """Triples that a table's cells may mean. They are no facts, and are never negated."""
     names: pl.DataFrame
-    """The `name` behind each `term` that kgneg made."""
+    """The `name` behind each `term` that kgneg made.
+
+    Further rows have a `label` literal in place of a name, for where labels.rq gives none.
+    """
     columns: list[TableColumn]
     background: pl.Series
     """The terms of which the sources have only some facts. They are not entities."""
@@ -60,6 +65,7 @@ class _Converted:
     names: pl.DataFrame = field(default_factory=_NO_NAMES.clone)
     possible: list[pl.DataFrame] = field(default_factory=list)
     columns: list[TableColumn] = field(default_factory=list)
+    labels: pl.DataFrame = field(default_factory=_NO_LABELS.clone)
 
 
 def merge(sources: Sequence[ParsedSource], minter: Minter, with_labels: bool = True) -> Merged:
@@ -68,7 +74,8 @@ def merge(sources: Sequence[ParsedSource], minter: Minter, with_labels: bool = T
     has_graph = bool(base) or any(source.kind != "table" for source in sources)
     # Polars empties a dictionary that no series uses, so this frame keeps it alive.
     nothing = pl.DataFrame(dict.fromkeys(TRIPLE, "")).cast(new_term_type())
-    naming = _Naming(minter, base, joining.labelled(sources if base else []), nothing.dtypes[0])
+    graphs = [replace(s, frames=_triples_of(s)) for s in sources]
+    naming = _Naming(minter, base, joining.labelled(graphs if base else []), nothing.dtypes[0])
 
     given_labels = [source.frames["rows"] for source in sources if source.kind == "labels"]
     converted = [_convert(s, naming) for s in sources if s.kind not in ("table", "labels")]
@@ -94,7 +101,7 @@ def merge(sources: Sequence[ParsedSource], minter: Minter, with_labels: bool = T
     return Merged(
         together([*facts, *labels]),
         together([frame for each in converted for frame in each.possible]),
-        names,
+        pl.concat([names, _NO_LABELS, *(each.labels for each in converted)], how="diagonal"),
         [column for each in converted for column in each.columns],
         behind["entity"].filter(~behind["entity"].is_in(described.implode())).unique(),
         has_graph,
@@ -162,7 +169,27 @@ def _convert(source: ParsedSource, naming: _Naming) -> _Converted:
     if source.kind == "triples":
         triples, names = naming.convert(frames["rows"], {})
         return _Converted([triples], names)
-    return _Converted([frames[name] for name in ("rows", "background") if name in frames])
+    rows = list(_triples_of(source).values())
+    return _Converted(rows, labels=_NO_LABELS if source.wikibase else _own_names(frames["rows"]))
+
+
+def _triples_of(source: ParsedSource) -> dict[str, pl.DataFrame]:
+    return {name: source.frames[name] for name in ("rows", "background") if name in source.frames}
+
+
+def _own_names(rows: pl.DataFrame) -> pl.DataFrame:
+    """The labels under a vocabulary's own `name` or `title`, unless many share one, like "Dr"."""
+    properties = rows["property"].unique()
+    naming = properties.filter(properties.cast(pl.String).str.contains(_NAME_PROPERTY))
+    named = rows.filter(pl.col("property").is_in(naming.implode())).cast(pl.String)
+    value = pl.col("value")
+    named = named.filter(
+        value.str.starts_with('"'), (2 * value.n_unique() > pl.len()).over("property")
+    )
+    is_title = pl.col("property").str.contains("(?i)title>$")
+    return named.filter(is_title == is_title.all().over("entity")).select(
+        term="entity", label=value
+    )
 
 
 def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) -> _Converted:
@@ -173,7 +200,14 @@ def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) ->
     headers = headers.with_columns(pl.col("property").replace(named.properties))
     mapping = dict(headers["property", "term"].drop_nulls().rows())
     facts, names = naming.convert(named.facts, mapping)
-    possible, _ = naming.convert(named.possible, mapping)
+    possible, codes = naming.convert(named.possible, mapping)
+    if any(table.links.height for table in tables):
+        names = pl.concat([names, codes]).unique("term", maintain_order=True)
+    labels = named.labels.join(names, on="name").select(
+        "term", label=string_literal(pl.col("label"))
+    )
+    if labels.height:
+        names = names.with_columns(pl.col("name").str.strip_prefix(unify.APART))
     no_values, _ = naming.convert(named.no_values.with_columns(entity="value"), mapping)
     every = naming.terms("property", headers["property"].drop_nulls(), mapping)
     terms = dict(every["name", "term"].rows())
@@ -185,7 +219,9 @@ def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) ->
     triples = [facts, _triples(no_values, "property", _NO_VALUE, pl.col("value"))]
     if labelled is not None:
         unlabelled = names.filter(~pl.col("name").is_in(labelled.implode()))
-        triples.append(_triples(unlabelled, "term", _LABEL, string_literal(pl.col("name"))))
+        unlabelled = unlabelled.join(labels, on="term", how="left", maintain_order="left")
+        label = pl.coalesce("label", string_literal(pl.col("name")))
+        triples.append(_triples(unlabelled, "term", _LABEL, label))
     if naming.wikibase:
         # A cell that says "writer" may well mean the KB's item with that label.
         same = (
@@ -195,7 +231,7 @@ def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) ->
         )
         ways = permutations(("term", "term_kb"))
         triples += [_triples(same, one, _MAY_MEAN, pl.col(other)) for one, other in ways]
-    return _Converted(triples, names, [possible], columns)
+    return _Converted(triples, names, [possible], columns, labels)
 
 
 def _commonsense(

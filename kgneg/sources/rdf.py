@@ -10,7 +10,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import IO, TYPE_CHECKING, cast
 from urllib.parse import quote
 
@@ -20,6 +20,7 @@ import pyoxigraph as ox
 from kgneg import memory, progress
 from kgneg.errors import SourceError
 from kgneg.graph import wikibase
+from kgneg.graph.iris import is_iri
 from kgneg.graph.memory import TRIPLE
 from kgneg.sources import rdf_documents
 from kgneg.sources.inputs import Input
@@ -50,11 +51,15 @@ _USUAL = rf"^(?:{_USUAL_IRI}|_:[A-Za-z0-9]+|{_USUAL_TEXT}(?:{_USUAL_TAG}|\^\^{_U
 
 
 def read(file: Input, extension: str, base_iri: str, encoding: str | None = None) -> ParsedSource:
-    """The `rows` have every triple, with literals as written. `quads` repeat those of graphs."""
-    origin, parts, invalid = file.origin(), [], []
+    """The `rows` have every triple, with literals as written. `quads` repeat those of graphs.
+
+    `prefixes` has the `iri` of each `prefix` that the file declares.
+    """
+    origin, parts, invalid, prefixes = file.origin(), [], [], dict[str, str]()
     label = f"Reading {printable(file.name)}"
     with file.explained(), file.open() as stream, progress.step(label, "triples") as advance:
-        for rows in in_frames(stream, extension, base_iri, encoding):
+        for rows, declared in _parsed(stream, extension, base_iri, encoding, "strict"):
+            prefixes |= declared
             rows, repaired = _validated(rows, base_iri)
             parts.append(in_document(rows, f"f{origin.sha256[:8]}"))
             invalid += repaired
@@ -65,12 +70,21 @@ def read(file: Input, extension: str, base_iri: str, encoding: str | None = None
     frames = {"rows": rows.select(TRIPLE)}
     if rows["graph"].count():
         frames["quads"] = rows.drop_nulls()
+    if prefixes := {name: iri for name, iri in prefixes.items() if _is_usable(name, iri)}:
+        frames["prefixes"] = pl.DataFrame(
+            {"prefix": list(prefixes), "iri": list(prefixes.values())}
+        )
     notes = [
         f"{file.name} has {counted(len(invalid), 'triple')} with an invalid IRI or language tag, "
         f"such as {first[:120]!r}. Each was read with the IRI escaped or the tag left out."
         for first in invalid[:1]
     ]
     return ParsedSource(origin, "rdf", frames, notes=notes)
+
+
+def _is_usable(prefix: str, iri: str) -> bool:
+    """Lenient parsing lets through declarations that would make every query fail."""
+    return bool(re.fullmatch(r"(?:[A-Za-z][-\w]*)?", prefix)) and is_iri(f"<{iri}>")
 
 
 def of_graph(graph: "rdflib.Graph") -> Input:
@@ -95,6 +109,13 @@ def in_frames(
     errors: str = "strict",
 ) -> Iterator[pl.DataFrame]:
     """At least one frame of `entity`, `property`, `value` and `graph`. Terms are not validated."""
+    return (rows for rows, _ in _parsed(stream, extension, base_iri, encoding, errors))
+
+
+def _parsed(
+    stream: IO[bytes], extension: str, base_iri: str, encoding: str | None, errors: str
+) -> Iterator[tuple[pl.DataFrame, dict[str, str]]]:
+    """Each frame, with the prefixes declared so far."""
     syntax = ox.RdfFormat.from_extension(extension)
     assert syntax is not None
     blocks = _decoded(stream, encoding, errors)
@@ -103,12 +124,15 @@ def in_frames(
         blocks = rdf_documents.whole_xml(blocks)
     elif syntax == ox.RdfFormat.JSON_LD:
         blocks = iter([rdf_documents.self_contained_json("".join(blocks))])
-    if syntax not in (_N_TRIPLES, ox.RdfFormat.N_QUADS):
-        blocks = _as_lines(blocks, syntax, base_iri)
-    for rows in map(_split, blocks):
+    has_lines = syntax in (_N_TRIPLES, ox.RdfFormat.N_QUADS)
+    parts = (
+        zip(blocks, repeat(dict[str, str]())) if has_lines else _as_lines(blocks, syntax, base_iri)
+    )
+    for lines, prefixes in parts:
+        rows = _split(lines)
         if syntax == ox.RdfFormat.JSON_LD:  # a key that the context does not map says nothing
             rows = rows.filter(pl.col("property").str.contains("^<[^@].*:"))
-        yield rows
+        yield rows, prefixes
 
 
 def _decoded(stream: IO[bytes], encoding: str | None, errors: str) -> Iterator[str]:
@@ -136,12 +160,14 @@ def _decoded(stream: IO[bytes], encoding: str | None, errors: str) -> Iterator[s
             text.detach().detach()  # or they would close the caller's stream
 
 
-def _as_lines(blocks: Iterator[str], syntax: ox.RdfFormat, base_iri: str) -> Iterator[str]:
+def _as_lines(
+    blocks: Iterator[str], syntax: ox.RdfFormat, base_iri: str
+) -> Iterator[tuple[str, dict[str, str]]]:
     # Strict parsing stops at an invalid IRI, or in JSON-LD drops its triples in silence.
     quads = ox.parse(cast("IO[bytes]", _Reader(blocks)), syntax, base_iri=base_iri, lenient=True)
     try:
         while lines := ox.serialize(islice(quads, _TRIPLES_AT_ONCE), format=ox.RdfFormat.N_QUADS):
-            yield lines.decode()
+            yield lines.decode(), quads.prefixes
     except (SyntaxError, ValueError) as error:
         cause = " ".join(getattr(error, "msg", str(error)).split())[:300].rstrip(".")
         cause = cause.replace("Parser error at", "At")
@@ -153,7 +179,7 @@ def _as_lines(blocks: Iterator[str], syntax: ox.RdfFormat, base_iri: str) -> Ite
         if type(error) is not MemoryError:  # from memory.watch
             raise
         raise SourceError("it has a term of over 16 MB. Look for an unclosed quote.") from error
-    yield ""
+    yield "", quads.prefixes
 
 
 class _Reader:

@@ -4,23 +4,24 @@
 2. Drop the marks that mean no value (`missing`).
 3. Decide from a sample of each column whether it holds lists, and take those apart (`lists`).
 4. Give each value the key that its spellings share (`meanings`).
+5. Unless the user chose the column of names, find the labels and links (`naming`).
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from kgneg.errors import SourceError, UsageError, some
+from kgneg.options import listed
 from kgneg.sources.settings import TableSettings
-from kgneg.sources.table import columns, lists, meanings, missing
+from kgneg.sources.table import columns, lists, meanings, missing, naming
 from kgneg.sources.table.grid import Grid
 from kgneg.sources.table.lists import Splitting
 
 _CELLS_SAMPLED, _CHARACTERS_SAMPLED = 1_000, 1_000
-_NAME_HEADERS = {"name", "full_name", "full name", "title", "label"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,11 @@ class Table:
     A mapping file gives a property its `term`.
     """
     entities: pl.DataFrame
-    """The `entity` named in each `row`, as typed."""
+    """The `entity` named in each `row`, as typed. An id may have a `label`."""
     values: pl.DataFrame
     """Each `property`'s `text`, with its `key`, `rows`, `count` and `keep_case`."""
+    links: pl.DataFrame = field(default_factory=naming.NO_LINKS.clone)
+    """The `entity` that a `property`'s `key` refers to."""
 
 
 def read(grids: Iterable[Grid], settings: TableSettings) -> tuple[Table, list[str]]:
@@ -41,15 +44,18 @@ def read(grids: Iterable[Grid], settings: TableSettings) -> tuple[Table, list[st
     grids = iter(grids)
     first = next(grids)
     names, delimiter = first.header or [], first.delimiter
-    entity_column = columns.find(settings.entity_column or 0, names)[0]
-    properties = _properties(names, entity_column, settings)
+    chosen, name_notes = _name_columns(first, settings)
+    entity_column = chosen.entity
+    properties = _properties(names, chosen, settings)
     told = _told(names, first.list_columns, settings)
     used = [column for column, name in enumerate(properties) if name is not None]
 
-    named, blocks = [], []
+    named, labels, blocks = [], [], []
     copied = pl.col("text") + ""  # or else the texts would keep their whole block in memory
     for grid in chain([first], grids):
         named.append(grid.cells.filter(column=entity_column).select("row", entity=copied))
+        if chosen.label is not None:
+            labels.append(grid.cells.filter(column=chosen.label).select("row", label=copied))
         cells = grid.cells.filter(pl.col("column").is_in(used))
         blocks.append(cells.group_by("column", "text").agg(rows="row").with_columns(copied))
     if not any(map(len, (*named, *blocks))):
@@ -70,27 +76,43 @@ def read(grids: Iterable[Grid], settings: TableSettings) -> tuple[Table, list[st
     guessed = [] if settings.list_separator else [c for c in splittings if c not in told]
     items, divided = lists.split_further(items, guessed)
     entities = _entities(pl.concat(named), items, names[entity_column], settings)
+    if labels:
+        first_labels = pl.concat(labels).unique("row", keep="first")
+        entities = entities.join(first_labels, on="row", how="left", maintain_order="left")
     values, key_notes = meanings.add_keys(items, settings, names)
 
-    notes = [*mark_notes, *_list_notes(samples, splittings, divided, names)]
-    if settings.entity_column is None:
-        notes += _suggested_names(entities["entity"], names)
+    notes = [*name_notes, *mark_notes, *_list_notes(samples, splittings, divided, names)]
     notes += [*key_notes, *([] if settings.merge else _suggested_merges(values, names))]
     values = values.with_columns(
         property=pl.lit(pl.Series(properties, dtype=pl.String)).gather("column"),
         count=pl.col("rows").list.len(),
         keep_case=settings.keep_case,
     )
+    links = naming.NO_LINKS
+    if settings.entity_column is None:
+        links, link_notes = naming.links(values, entities, samples, names)
+        notes += link_notes
     headers = pl.DataFrame({"header": names, "property": properties, "term": None})
-    return Table(headers.cast(pl.String), entities, values.drop("column")), notes
+    return Table(headers.cast(pl.String), entities, values.drop("column"), links), notes
 
 
-def _properties(names: list[str], entity_column: int, settings: TableSettings) -> list[str | None]:
+def _name_columns(first: Grid, settings: TableSettings) -> tuple[naming.NameColumns, list[str]]:
+    names = first.header or []
+    if settings.entity_column is not None:
+        return naming.NameColumns(columns.find(settings.entity_column, names)[0]), []
+    merged = chain.from_iterable((settings.merge or {}).values())
+    taken = columns.find_all([*settings.ignore, *settings.split, *merged], names)
+    return naming.choose(first, {*taken, *first.list_columns})
+
+
+def _properties(
+    names: list[str], chosen: naming.NameColumns, settings: TableSettings
+) -> list[str | None]:
     properties: list[str | None] = list(names)
     for merged, parts in (settings.merge or {}).items():
         for column in columns.find_all(parts, names):
             properties[column] = merged
-    for column in (entity_column, *columns.find_all(settings.ignore, names)):
+    for column in (chosen.entity, *listed(chosen.label), *columns.find_all(settings.ignore, names)):
         properties[column] = None
     return properties
 
@@ -166,16 +188,6 @@ def _list_notes(
                 f"{some([*doubts.values()][:1])} is read as {read_as} (--{flag})."
             )
     return notes
-
-
-def _suggested_names(entities: pl.Series, names: list[str]) -> list[str]:
-    better = [name for name in names[1:] if name.casefold() in _NAME_HEADERS]
-    if not better or "name" in names[0].casefold():
-        return []
-    if not (entities.str.contains("^[-0-9.]+$").all() or entities.is_duplicated().any()):
-        return []
-    flag = f"--entity-column {better[0]!r}"
-    return [f"The entities are the values of {names[0]!r}. For names, add {flag}."]
 
 
 def _suggested_merges(values: pl.DataFrame, names: list[str]) -> list[str]:

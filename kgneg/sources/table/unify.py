@@ -3,6 +3,7 @@
 1. Choose one name for each property, entity and value.
 2. Give each yes/no property one yes and one no (`booleans`).
 3. Find what else each cell may mean (`possible`).
+4. Name each link after the row that it refers to.
 
 The work is done on distinct texts. A fact is two numbers until it is named at the end.
 """
@@ -16,6 +17,8 @@ from kgneg.sources.table import booleans, columns, possible
 from kgneg.sources.table.reader import Table
 from kgneg.text.spelling import UNTIDY, commonest, loose, tidy
 
+APART = " "
+"""Starts the name of a number that is also some row's id: an age of 25 is not person 25."""
 _WORDS_IN_PROSE = 9
 _ID_PADDING = r"^(?:wd:|https?://(?:www\.)?wikidata\.org/(?:entity|wiki)/)|^0+\B|\.0+$"
 
@@ -32,12 +35,18 @@ class NamedFacts:
     """The spelling chosen for each column's name."""
     prose: list[str]
     """The properties whose values are sentences."""
+    labels: pl.DataFrame
+    """The `label` of each `name` that is an id."""
 
 
 def unify(tables: list[Table]) -> NamedFacts:
     keep_case = all(table.values["keep_case"].all() for table in tables)
     properties = columns.one_spelling([table.columns["property"] for table in tables])
-    names, cells = _cells(tables, keep_case)
+    typed = pl.concat(
+        (t.entities.with_columns(table=number) for number, t in enumerate(tables)), how="diagonal"
+    )
+    chosen = _entity_names(typed, keep_case) if len(tables) > 1 else _tidied(typed["entity"])
+    names, cells = _cells(tables, typed["row", "table"], chosen)
     spellings = pl.concat(
         table.values.select(pl.col("property").replace(properties), "text", "key", "count", table=n)
         for n, table in enumerate(tables)
@@ -57,6 +66,19 @@ def unify(tables: list[Table]) -> NamedFacts:
     meant = pl.concat([meant, shared["entity", "value"]]).join(values, on="value")
     maybe = _distinct(pl.concat([meant.drop("value"), unsure]), without=facts)
 
+    labels = pl.DataFrame(schema={"name": pl.String, "label": pl.String})
+    if "label" in typed:
+        labels = typed.select(name=chosen, label="label").drop_nulls().unique("name", keep="first")
+    links = pl.concat(table.links for table in tables)
+    if links.height or labels.height:
+        spelled = typed.select("entity", target=chosen).unique("entity")
+        links = links.with_columns(pl.col("property").replace(properties)).join(
+            spelled, on="entity"
+        )
+        statements, codes = _linked(statements, links, labels["name"])
+        as_codes = pl.concat([facts, maybe]).join(codes, on="statement")
+        maybe = pl.concat([maybe, as_codes.select("entity", statement="code")])
+
     named = statements.select("property", value="name")
     named = named.cast({each.name: pl.Enum(each.unique(maintain_order=True)) for each in named})
     entities = names.to_frame("entity")
@@ -64,13 +86,28 @@ def unify(tables: list[Table]) -> NamedFacts:
         entities[each["entity"]].hstack(named[each["statement"]]) for each in (facts, maybe)
     )
     no_values = statements.filter(answer="no").select("property", value="name")
-    return NamedFacts(facts, maybe, no_values, properties, prose)
+    return NamedFacts(facts, maybe, no_values, properties, prose, labels)
 
 
-def _cells(tables: list[Table], keep_case: bool) -> tuple[pl.Series, pl.DataFrame]:
+def _linked(
+    statements: pl.DataFrame, links: pl.DataFrame, ids: pl.Series
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Step 4. A link's `statement` gets a twin that keeps its `code`, which is as true as it is."""
+    name, target = pl.col("name"), pl.col("target")
+    links = links.select("property", "key", "target").unique()
+    links = links.unique(["property", "key"], keep="none")
+    found = statements.join(links, on=["property", "key"], how="left", maintain_order="left")
+    is_number = name.is_in(ids.implode()) & ~name.str.contains(r"\p{L}")
+    renamed = pl.coalesce(target, pl.when(is_number).then(APART + name), name)
+    twins = found.filter(target != name).with_row_index("code", statements.height)
+    both = pl.concat([found.with_columns(name=renamed), twins.drop("code")])
+    return both, twins["statement", "code"]
+
+
+def _cells(
+    tables: list[Table], typed: pl.DataFrame, chosen: pl.Series
+) -> tuple[pl.Series, pl.DataFrame]:
     """The entities' names as an Enum, and the numbers of each cell's `entity` and `spelling`."""
-    typed = pl.concat(t.entities.with_columns(table=number) for number, t in enumerate(tables))
-    chosen = _entity_names(typed, keep_case) if len(tables) > 1 else _tidied(typed["entity"])
     if chosen.n_unique() == len(chosen):  # the usual case, which needs no look-up
         names = pl.select(
             pl.int_range(len(chosen), dtype=pl.UInt32).cat.to(pl.Enum(chosen))
@@ -140,7 +177,7 @@ def _statements(spellings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         value=_numbers("family", "key"),
     )
     statements = spellings.unique("statement").sort("statement")
-    return spellings, statements["statement", "property", "name", "value", "answer"]
+    return spellings, statements["statement", "property", "key", "name", "value", "answer"]
 
 
 def _settled(facts: pl.DataFrame, statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
