@@ -39,6 +39,7 @@ class Similar(Neighbours):
         rank[by_rarity] = np.arange(len(by_rarity))
         rows, items = self._number[profiles.rows], rank[profiles.items]
         own = Sets.of(rows[items >= 0], items[items >= 0], len(entities), len(by_rarity))
+        del rows, items
         postings = own.transposed()
 
         commonness = np.arange(len(by_rarity))[::-1]
@@ -49,9 +50,9 @@ class Similar(Neighbours):
         norm = np.sqrt(squared_norm[self._by_norm])
         span = np.column_stack([own.starts[:-1], own.starts[1:]]).astype(np.int32)
         self._index = (
-            own.starts, own.items.astype(np.int32), weight[by_rarity], bit,
-            postings.starts, postings.items, norm[postings.items], sketch[postings.items],
-            span[postings.items],
+            own.starts, own.items.astype(np.int32), weight[by_rarity].astype(np.int32), bit,
+            postings.starts, postings.items.astype(np.int32), norm[postings.items],
+            sketch[postings.items], span[postings.items],
         )  # fmt: skip
         self._work = arrays.sums(own.rows, postings.sizes[own.items], len(entities))
         self._rarest = np.append(own.items, 0)[own.starts[:-1]]
