@@ -7,9 +7,9 @@ recorded values meets it without the data saying so.
 import numpy as np
 
 from kgneg.graph import arrays
-from kgneg.graph.arrays import Ints
+from kgneg.graph.arrays import Floats, Ints
 from kgneg.graph.facts import Facts, Triples
-from kgneg.inference.confidence.model import GapModel, GapProbabilities
+from kgneg.inference.confidence.model import GapModel
 from kgneg.inference.statements import CONDITIONAL, Statements, described_as, paths
 
 _WITNESSES_ASKED = 3
@@ -48,13 +48,13 @@ class ConditionalGaps:
         own_route = arrays.find(routes, statements.property * width + statements.condition)
         self._share = weight / (with_any[own_route] + 1)
 
-    def gaps(self, entities: Ints, numbers: Ints) -> GapProbabilities:
+    def gaps(self, entities: Ints, numbers: Ints, cell: Floats) -> Floats:
         model, profiles, statements = self._model, self._model.profiles, self._statements
         properties = statements.property[numbers]
         at, witness = self._witnesses.expand(numbers)
         witnesses = arrays.Sets.of(at, profiles.value[witness], len(entities), profiles.nodes)
         unrecorded_value = model.gaps_of_any(
-            entities, properties, witnesses, self._unasked[numbers]
+            entities, properties, witnesses, self._unasked[numbers], cell
         )
 
         at, value = profiles.values(entities, properties)
@@ -68,5 +68,4 @@ class ConditionalGaps:
         asked = node, statements.condition[number], statements.value[number]
         doubt[known] = model.gaps(*asked).statement[again]
         values_fail = np.exp(np.bincount(at, np.log1p(-np.minimum(doubt, 0.999)), len(entities)))
-        gaps = 1 - (1 - unrecorded_value) * values_fail
-        return GapProbabilities(gaps, model.cell_gaps(entities, properties))
+        return np.asarray(1 - (1 - unrecorded_value) * values_fail)

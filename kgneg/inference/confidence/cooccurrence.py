@@ -133,8 +133,8 @@ class Cooccurrence:
 def _weights(gram: Floats, columns: Columns) -> Floats:
     holders, width = np.diag(gram), len(columns)
     ridge = np.append(1, np.full(width - 1, min(_RIDGE, 1.5 * holders[0] ** 0.5 + 1)))
-    precision = np.linalg.inv(gram + np.diag(ridge))
-    on_other_cells = np.zeros((width, width))
+    precision = np.linalg.inv(gram + np.diag(ridge).astype(np.float32))
+    on_other_cells = np.zeros_like(precision)
     for property_ in np.unique(columns.property[1:]):
         cell = np.flatnonzero(columns.property == property_)
         on_other_cells[cell] = -np.linalg.inv(precision[cell][:, cell]) @ precision[cell]

@@ -11,7 +11,7 @@ from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample, uniform
 
 _DRAWS, _MOST_CELLS_DRAWN = (2, 12), 100_000
-_MOST_EXAMPLES = 60_000
+_MOST_EXAMPLES = 40_000
 
 
 @dataclass(frozen=True)

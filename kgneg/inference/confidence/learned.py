@@ -71,8 +71,10 @@ class LearnedGapModel(GapModel):
             self._reference = ReferenceCorrection(facts, profiles, sample, self._assessed)
             self._unrecorded_cells = np.maximum(self._unrecorded, self._reference.unrecorded_cells)
 
-    def gaps(self, entities: Ints, properties: Ints, values: Ints) -> GapProbabilities:
-        cell = self.cell_gaps(entities, properties)
+    def gaps(
+        self, entities: Ints, properties: Ints, values: Ints, cell: Floats | None = None
+    ) -> GapProbabilities:
+        cell = self.cell_gaps(entities, properties) if cell is None else cell
         statement, some = cell.copy(), np.flatnonzero(values >= 0)
         for start in range(0, len(some), _ASKED_AT_ONCE):
             at = some[start : start + _ASKED_AT_ONCE]
@@ -110,8 +112,10 @@ class LearnedGapModel(GapModel):
         gaps[empty] = (found * ~profiles.known_empty.contains(entity, property_))[at]
         return gaps
 
-    def gaps_of_any(self, entities: Ints, properties: Ints, values: Sets, scale: Floats) -> Floats:
-        owner, cell = values.rows, self.cell_gaps(entities, properties)
+    def gaps_of_any(
+        self, entities: Ints, properties: Ints, values: Sets, scale: Floats, cell: Floats
+    ) -> Floats:
+        owner = values.rows
         asked = Triples(entities[owner], properties[owner], values.items)
         is_empty = self.profiles.cell_size(entities, properties) == 0
         log_odds = self.odds.of_values(asked, is_empty[owner])[0]
@@ -122,7 +126,7 @@ class LearnedGapModel(GapModel):
         gaps = self._gaps_by_odds(entities, properties, is_empty, cell, total, {})
         likeliest = np.lexsort((-log_odds, owner))[arrays.firsts(owner)]
         at = owner[likeliest]
-        alone = self.gaps(entities[at], properties[at], values.items[likeliest]).statement
+        alone = self.gaps(entities[at], properties[at], values.items[likeliest], cell[at]).statement
         gaps[at] = np.maximum(gaps[at], alone)
         return gaps
 

@@ -41,11 +41,18 @@ class GapModel:
     def __init__(self, profiles: Profiles, coverage: Coverage) -> None:
         self.profiles, self.declared = profiles, coverage.declared(profiles.properties)
 
-    def gaps(self, entities: Ints, properties: Ints, values: Ints) -> GapProbabilities:
-        """For absent statements. A value of -1 asks for any value."""
+    def gaps(
+        self, entities: Ints, properties: Ints, values: Ints, cell: Floats | None = None
+    ) -> GapProbabilities:
+        """For absent statements. A value of -1 asks for any value.
+
+        Give `cell` if the answer of `cell_gaps` is at hand.
+        """
         return GapProbabilities(np.zeros(len(entities)), np.zeros(len(entities)))
 
-    def gaps_of_any(self, entities: Ints, properties: Ints, values: Sets, scale: Floats) -> Floats:
+    def gaps_of_any(
+        self, entities: Ints, properties: Ints, values: Sets, scale: Floats, cell: Floats
+    ) -> Floats:
         """That each cell lacks one of a row of values, which stand for `scale` times as many."""
         return np.zeros(len(entities))
 

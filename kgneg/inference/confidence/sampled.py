@@ -33,8 +33,10 @@ class SampledGapModel(LearnedGapModel):
             profiles.entities, profiles.held, profiles.named_statements(), _NEIGHBOURS
         )
 
-    def gaps(self, entities: Ints, properties: Ints, values: Ints) -> GapProbabilities:
-        found = super().gaps(entities, properties, values)
+    def gaps(
+        self, entities: Ints, properties: Ints, values: Ints, cell: Floats | None = None
+    ) -> GapProbabilities:
+        found = super().gaps(entities, properties, values, cell)
         at = np.flatnonzero((values >= 0) & self.profiles.is_entity[entities])
         share = self._shares(entities[at], self.profiles.statement(properties[at], values[at]))
         # Some true meanings are drawn far more often than others, so certainty comes slowly.

@@ -25,24 +25,23 @@ class Scorer:
 
     def judge(self, min_confidence: float) -> Judge:
         def judge(entities: Ints, numbers: Ints) -> tuple[Floats, Bools]:
-            gap, cell_gap = self._gaps(entities, numbers)
             # "Not born on 1 May" is probably true of someone whose birth date is missing, but it
-            # is no finding. An empty cell that is probably a gap speaks for all its values.
-            standing = confidence(np.maximum(gap, cell_gap * (cell_gap > 0.5)))
-            return confidence(gap), standing >= min_confidence
+            # is no finding. An empty cell that is probably a gap withholds all its values.
+            gaps = self._model.cell_gaps(entities, self._statements.property[numbers])
+            at = np.flatnonzero((gaps <= 0.5) | (confidence(gaps) >= min_confidence))
+            gaps[at] = self._gaps(entities[at], numbers[at], gaps[at])
+            return (found := confidence(gaps)), found >= min_confidence
 
         return judge
 
-    def _gaps(self, entities: Ints, numbers: Ints) -> tuple[Floats, Floats]:
-        statements = self._statements
-        gap, cell_gap = np.zeros((2, len(entities)))
+    def _gaps(self, entities: Ints, numbers: Ints, cell: Floats) -> Floats:
+        statements, gaps = self._statements, np.zeros(len(entities))
         is_path = statements.kind[numbers] == CONDITIONAL
         direct = numbers[~is_path]
-        gap[~is_path], cell_gap[~is_path] = self._model.gaps(
-            entities[~is_path], statements.property[direct], statements.value[direct]
-        )
+        asked = entities[~is_path], statements.property[direct], statements.value[direct]
+        gaps[~is_path] = self._model.gaps(*asked, cell[~is_path]).statement
         if self._conditional:
-            gap[is_path], cell_gap[is_path] = self._conditional.gaps(
-                entities[is_path], numbers[is_path]
+            gaps[is_path] = self._conditional.gaps(
+                entities[is_path], numbers[is_path], cell[is_path]
             )
-        return gap, cell_gap
+        return gaps

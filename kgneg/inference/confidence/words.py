@@ -10,15 +10,17 @@ from kgneg.inference.confidence.profiles import Profiles
 from kgneg.text.spelling import fold
 
 _ENDINGS = r"^(.{4,}?)(?:istry|ist|ism|ian|ic|er|ing|al|[syoe]){1,3}$"
-_LABEL_LENGTHS, _MOST_VALUES_A_WORD = (3, 60), 16
+_LABEL_LENGTHS, _MOST_VALUES, _MOST_VALUES_A_WORD = (3, 60), 50_000, 16
 
 
 def words_and_mentions(facts: Facts, profiles: Profiles) -> tuple[Sets, Sets]:
-    """The words of each value, and the values that each node's description mentions.
+    """The words of the commonest values, and the values that each node's description mentions.
 
     The last row of words is for a value that is blank, or that the source does not know.
     """
-    values = arrays.distinct(profiles.value[profiles.value < profiles.nodes])
+    uses = np.bincount(profiles.value, profiles.holders + 1, profiles.nodes + 1)[:-1]
+    too_few = np.partition(uses, -_MOST_VALUES)[-_MOST_VALUES] if len(uses) > _MOST_VALUES else 0
+    values = np.flatnonzero(uses > too_few)
     labels = _stems(_labels(facts, values))
     vocabulary = labels.select(pl.col("stem").unique().sort()).with_row_index("word")
 
