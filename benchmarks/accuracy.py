@@ -2,6 +2,7 @@
 
 real       CoDEx-M against what Freebase says of its entities, and the other way round
 ablation   the same, without each kind of evidence
+verdicts   calibration on half of the entities, after verdicts on the other half
 random     facts hidden at random, with completeness given
 untold     facts hidden at random, with completeness estimated
 """
@@ -15,18 +16,26 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import polars as pl
 from measure import add_data_option, dataset
 
 import kgneg
+from kgneg.graph.facts import Triples
 from kgneg.inference.confidence import features, learned, meaning, neighbourhood
-from kgneg.inference.evaluation import auc
+from kgneg.inference.confidence.fitting import fit
+from kgneg.inference.confidence.model import Coverage
+from kgneg.inference.confidence.profiles import Profiles
+from kgneg.inference.confidence.reviewed import ReviewedGapModel
+from kgneg.inference.evaluation import auc, calibration
+from kgneg.pipeline.run import read_facts
 
 Triple = tuple[str, ...]
 DEFAULT, STRICT = 0.8, 0.9
+BY_FREQUENCY = {"rank": "frequency", "drop_trivial": False, "min_support": 1}
 SPLITS = ("train", "valid", "test")
 
 
@@ -51,6 +60,22 @@ def half(entity: str) -> int:
     return hashlib.sha256(entity.encode()).digest()[0] % 2
 
 
+class Checked(NamedTuple):
+    rows: pl.DataFrame
+    """The negations that can be checked, and whether each is `refuted`."""
+    frequency: float
+    per_entity: float
+    """These two are over all the negations."""
+
+    @property
+    def refuted(self) -> str:
+        return f"{self.rows['refuted'].mean():.1%}"
+
+    @property
+    def auc(self) -> float:
+        return auc(-self.rows["confidence"].to_numpy(), self.rows["refuted"].to_numpy())
+
+
 class Comparison:
     """A source's negations, checked against a second knowledge base.
 
@@ -64,32 +89,31 @@ class Comparison:
         self.truth, self.labels = truth, labels
         self.cells, self.uses = {f[:2] for f in truth}, Counter(f[1:] for f in truth)
 
-    def infer(self, part: int | None, threshold: float, **options: Any) -> tuple[Any, ...]:
-        """Whether each checkable negation is refuted, its gap, mean frequency, and count each."""
+    def infer(self, part: int | None, threshold: float, **options: Any) -> Checked:
         entities = sorted(e for e in self.shared if part in (None, half(e)))
         options |= {"format": "triples", "labels": self.labels, "entities": entities}
         found = kgneg.infer(self.source, min_confidence=threshold, **options).to_polars()
-        checked = [
-            (fact in self.truth, 1 - confidence)
-            for fact, confidence in zip(
-                found["entity", "property", "value"].rows(), found["confidence"], strict=True
-            )
-            if fact[:2] in self.cells and self.uses[fact[1:]] >= 3
-        ]
-        refuted, gaps = map(np.array, zip(*checked, strict=True))
-        return refuted, gaps, found["frequency"].mean(), len(found) / len(entities)
+        facts = found["entity", "property", "value"].rows()
+        checked = found.with_columns(
+            refuted=pl.Series([fact in self.truth for fact in facts])
+        ).filter(pl.Series([fact[:2] in self.cells and self.uses[fact[1:]] >= 3 for fact in facts]))
+        return Checked(checked, found["frequency"].mean(), len(found) / len(entities))
 
-    def report(self, name: str, part: int | None, *, with_reference: bool = False) -> None:
+    def report(self, name: str, part: int, *, with_reference: bool) -> None:
         options = {}
         if with_reference:
             other = {f for f in self.truth if f[0] in self.shared and half(f[0]) != part}
             options["reference"] = written(other, self.folder / "reference.txt")
-        original, default, strict = (self.infer(part, c, **options) for c in (0, DEFAULT, STRICT))
-        refuted, gaps, frequency, _ = original
+        original, default, strict = (
+            self.infer(part, each, **options, **BY_FREQUENCY) for each in (0, DEFAULT, STRICT)
+        )
+        salient = self.infer(part, DEFAULT, **options)
         row(
-            name, f"{len(refuted):,}", f"{auc(gaps, refuted):.3f}", f"{refuted.mean():.1%}",
-            f"{gaps.mean():.1%}", f"{default[0].mean():.1%}", f"{default[2] / frequency:.0%}",
-            f"{strict[0].mean():.1%}", f"{strict[3]:.1f}",
+            name, f"{len(original.rows):,}", f"{original.auc:.3f}", original.refuted,
+            f"{1 - original.rows['confidence'].mean():.1%}",
+            f"{default.refuted} ({default.frequency / original.frequency:.0%})",
+            f"{strict.refuted} ({strict.per_entity:.1f})",
+            f"{salient.refuted} ({salient.frequency / original.frequency:.0%})",
         )  # fmt: skip
 
 
@@ -105,8 +129,8 @@ def comparisons(data: Path | None) -> Iterator[tuple[str, Comparison]]:
 
 def real(data: Path | None) -> None:
     table(
-        "Source", "Checked", "AUC", "Refuted at 0", "Claimed", f"Refuted at {DEFAULT}",
-        "Frequency kept", f"Refuted at {STRICT}", "Per entity",
+        "Source", "Checked", "AUC", "Refuted at 0", "Claimed", f"At {DEFAULT} (frequency kept)",
+        f"At {STRICT} (per entity)", "By default (frequency kept)",
     )  # fmt: skip
     for name, comparison in comparisons(data):
         for with_reference in (False, True):
@@ -140,13 +164,38 @@ def ablation(data: Path | None) -> None:
     for _, comparison in comparisons(data):
         for name, change in without.items():
             with change:
-                refuted, gaps, *_ = comparison.infer(None, 0)
-            results[name].append(f"{auc(gaps, refuted):.3f}")
+                results[name].append(f"{comparison.infer(None, 0, **BY_FREQUENCY).auc:.3f}")
     table("Without", "CoDEx-M", "Freebase", "CoDEx-S, hidden at random")
     for name, change in without.items():
         with change:
             _, _, source, options = next(hidden_at_random(data))
             row(name, *results[name], f"{kgneg.evaluate(source, **options).auc:.3f}")
+
+
+def verdicts(data: Path | None) -> None:
+    table("Source", "Verdicts", "Calibration error", "Brier score", "AUC")
+    for name, comparison in comparisons(data):
+        facts, _ = read_facts(comparison.source, {"format": "triples", "labels": comparison.labels})
+        base = fit(facts, Profiles(facts), Coverage(), None)
+        halves = []
+        for part in (0, 1):
+            rows = comparison.infer(part, 0, **BY_FREQUENCY).rows
+            ends = {"entity": facts.nodes, "property": facts.properties, "value": facts.nodes}
+            asked = Triples(*(terms.each(end, rows[end]) for end, terms in ends.items()))
+            halves.append((asked, rows["refuted"].to_numpy()))
+        (judged, is_wrong), (asked, refuted) = halves
+        for count in (0, 50, 200, 800):
+            measures = []
+            for seed in range(10):
+                at = np.random.default_rng(seed).choice(len(judged), count, replace=False)
+                given = Coverage(
+                    confirmed=judged[at[~is_wrong[at]]], refuted=judged[at[is_wrong[at]]]
+                )
+                gaps = ReviewedGapModel(base, given).gaps(*vars(asked).values()).statement
+                bins = calibration(1 - gaps, ~refuted)
+                error = sum(b.negations * abs(b.confidence - b.correct) for b in bins) / len(gaps)
+                measures.append((error, np.mean((gaps - refuted) ** 2), auc(gaps, refuted)))
+            row(name, count, *(f"{each:.3f}" for each in np.mean(measures, axis=0)))
 
 
 def hidden_at_random(data: Path | None) -> Iterator[tuple[str, int, object, dict[str, Any]]]:
@@ -216,7 +265,13 @@ def untold(data: Path | None) -> None:
 
 
 def main() -> None:
-    parts = {"real": real, "ablation": ablation, "random": at_random, "untold": untold}
+    parts = {
+        "real": real,
+        "ablation": ablation,
+        "verdicts": verdicts,
+        "random": at_random,
+        "untold": untold,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

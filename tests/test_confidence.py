@@ -11,6 +11,8 @@ from sklearn.metrics import roc_auc_score
 import kgneg
 from kgneg.inference.evaluation import auc
 
+BY_FREQUENCY = {"rank": "frequency", "drop_trivial": False, "min_support": 1}
+
 
 def people(rows, seed=0):
     """A complete world, in which each trade has its tools and each land its language."""
@@ -46,6 +48,7 @@ def world():
 def test_an_empty_cell_is_a_gap_only_where_nearly_everyone_has_a_value(rows):
     table = reference.frame(without(people(rows), "p0", "gender", "born", "award"))
     options = {"peer_by": -1, "k": 999, "entities": "p0", "kind": ["grounded", "universal"]}
+    options |= BY_FREQUENCY
     found = kgneg.infer(table, **options)
     assert {n.kind for n in found if n.property == "award"} == {"grounded", "universal"}
     assert not {"gender", "born"} & {n.property for n in found}
@@ -97,7 +100,7 @@ def test_evaluation_agrees_with_counting_by_hand(file):
     result = kgneg.evaluate(train, held_out=test, **options)
 
     for outcome, threshold in ((result.methods[2], 0.9), (result.methods[0], 0)):
-        found = kgneg.infer(train, min_confidence=threshold, **options)
+        found = kgneg.infer(train, min_confidence=threshold, **options, **BY_FREQUENCY)
         true = [(n.entity, n.property, n.value) not in hidden for n in found]
         assert (outcome.negations, outcome.false_negations) == (len(true), true.count(False))
         assert outcome.mean_frequency == pytest.approx(np.mean([n.frequency for n in found]))

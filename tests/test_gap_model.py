@@ -19,6 +19,8 @@ from kgneg.inference.confidence.fitting import fit
 from kgneg.inference.confidence.model import Coverage, GapModel
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample
+from kgneg.inference.confidence.scorer import Scorer
+from kgneg.inference.statements import GROUNDED, Statements
 from kgneg.pipeline.run import read_facts
 
 TRADES = ["baker", "sailor", "painter", "dentist", "judge", "pilot", "weaver", "mason"]
@@ -161,6 +163,23 @@ def test_a_reference_teaches_what_is_missed_for_other_entities():
     stated = sum(p == "trade" for row in range(300) for p, _ in table[f"p{row}"])
     total = sum(p == "trade" for _, p, _ in set(true))
     assert model.completeness("trade")["completeness"] == stated / total
+
+
+def test_verdicts_settle_their_statements_and_teach_their_like(plain):
+    before = [plain.refit().gap("ann", "trade", trade) for trade in ("pilot", "mason")]
+    lacking = [e for e, held in people(60).items() if not {"pilot", "mason"} & {v for _, v in held}]
+    refuted = plain.triples(*((e, "trade", "pilot") for e in lacking))
+    right = [("bo", "land", "Peru"), *((e, "trade", "mason") for e in lacking)]
+    plain.refit(Coverage(confirmed=plain.triples(*right), refuted=refuted))
+    assert plain.gap(lacking[0], "trade", "pilot") == 1 and plain.gap(*right[0]) == 0
+    assert plain.gap("ann", "trade", "pilot") > 0.5 > before[0]
+    assert plain.gap("ann", "trade", "mason") < 0.15 and plain.gap("ann", "land", "Japan") < 0.05
+
+    statements = Statements.of(plain.facts, ["grounded"])
+    asked = plain.triples(right[0], ("bo", "land", "Japan"))
+    numbers = statements.find(GROUNDED, asked.property, -1, asked.value)
+    _, stands = Scorer(plain.model, plain.facts, statements).judge(0.8)(asked.entity, numbers)
+    assert list(stands) == [True, False]
 
 
 def test_confidence_ignores_names_order_batches_and_pickling(file):

@@ -10,6 +10,7 @@ from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints
 from kgneg.graph.facts import Triples
 from kgneg.inference.confidence.learned import LearnedGapModel
+from kgneg.inference.confidence.reviewed import ReviewedGapModel
 from kgneg.inference.engine import Engine
 from kgneg.inference.peers.peering import Candidates
 from kgneg.inference.statements import CONDITIONAL, GROUNDED, described_as
@@ -56,6 +57,7 @@ class Explainer:
         property_, value = int(statements.property[statement]), int(statements.value[statement])
         _, own = self._profiles.values(np.array([entity]), np.array([property_]))
         reasons, model = [self._cell(entity, property_, own)], self._engine.model
+        model = model.base if isinstance(model, ReviewedGapModel) else model
         if statements.kind[statement] == CONDITIONAL:
             reasons += self._undescribed(own, int(statements.condition[statement]))
         if isinstance(model, LearnedGapModel) and model.declared[property_] != 1:

@@ -38,10 +38,16 @@ class Logistic:
 
     @classmethod
     def fit(
-        cls, features: Mapping[str, Floats], offset: Floats, labels: Bools, penalty: float
+        cls,
+        features: Mapping[str, Floats],
+        offset: Floats,
+        labels: Bools,
+        penalty: float,
+        *,
+        centred: bool = True,
     ) -> "Logistic":
         inputs = np.array([*features.values(), np.ones(len(labels))], dtype=np.float64)
-        centre = np.append(inputs[:-1].sum(axis=1) / max(len(labels), 1), 0)
+        centre = np.append(inputs[:-1].sum(axis=1) / max(len(labels), 1), 0) * centred
         inputs -= centre[:, None]
 
         def loss(weights: Floats) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from kgneg.graph.arrays import Floats, Ints, Sets
+from kgneg.graph.facts import NO_TRIPLES, Triples
 from kgneg.inference.confidence.profiles import Profiles
 
 
@@ -28,6 +29,10 @@ class Coverage:
     """What the user knows of single properties. It wins over `completeness`."""
     has_sampled_cells: bool = False
     """Each cell is a few draws from its true values, in free text."""
+    confirmed: Triples = NO_TRIPLES
+    """Negations that a curator found right. A value of -1 stands for any value."""
+    refuted: Triples = NO_TRIPLES
+    """Negations that a curator found wrong: the statement is true."""
 
     def declared(self, properties: int) -> Floats:
         """The completeness given for each property, or NaN."""
@@ -39,7 +44,8 @@ class GapModel:
     """The model of a complete source, which has no gaps. The other models refine it."""
 
     def __init__(self, profiles: Profiles, coverage: Coverage) -> None:
-        self.profiles, self.declared = profiles, coverage.declared(profiles.properties)
+        self.profiles, self.coverage = profiles, coverage
+        self.declared = coverage.declared(profiles.properties)
 
     def gaps(
         self, entities: Ints, properties: Ints, values: Ints, cell: Floats | None = None

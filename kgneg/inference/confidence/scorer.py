@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgneg.graph.arrays import Bools, Floats, Ints
-from kgneg.graph.facts import Facts
+from kgneg.graph.facts import Facts, Triples
 from kgneg.inference.confidence.conditional import ConditionalGaps
 from kgneg.inference.confidence.model import GapModel
 from kgneg.inference.ranking import Judge
@@ -27,8 +27,13 @@ class Scorer:
         def judge(entities: Ints, numbers: Ints) -> tuple[Floats, Bools]:
             # "Not born on 1 May" is probably true of someone whose birth date is missing, but it
             # is no finding. An empty cell that is probably a gap withholds all its values.
-            gaps = self._model.cell_gaps(entities, self._statements.property[numbers])
-            at = np.flatnonzero((gaps <= 0.5) | (confidence(gaps) >= min_confidence))
+            properties = self._statements.property[numbers]
+            gaps = self._model.cell_gaps(entities, properties)
+            is_open = (gaps <= 0.5) | (confidence(gaps) >= min_confidence)
+            if len(confirmed := self._model.coverage.confirmed):
+                asked = Triples(entities, properties, self._statements.value[numbers])
+                is_open |= asked.among(confirmed) & (self._statements.kind[numbers] != CONDITIONAL)
+            at = np.flatnonzero(is_open)
             gaps[at] = self._gaps(entities[at], numbers[at], gaps[at])
             return (found := confidence(gaps)), found >= min_confidence
 
