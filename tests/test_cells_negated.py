@@ -35,6 +35,10 @@ LISTS = [
             "1. SQL 2. Java",
             "1) SQL\n2) Java",
             "(a) SQL (b) Java",
+            "a) SQL b) Java",
+            "① SQL ② Java",
+            "o SQL\no Java",
+            "SQL\\nJava",
             "#SQL #Java",
             "['SQL', 'Java']",
             "'SQL' 'Java'",
@@ -89,6 +93,12 @@ SPELLINGS = [
     ("Mexico", ["México", "MÉXICO"], ["New Mexico"]),
     ("Łódź", ["Lodz"], []),
     ("München", ["Muenchen", "Munchen"], []),
+    ("Hawaiʻi", ["Hawaii"], []),
+    ("St. Louis", ["Saint Louis"], ["Saint Paul"]),
+    ("100 m²", ["100 sq m", "0.01 ha"], ["100 sq ft"]),
+    ("20 °C", ["20 degrees"], ["20 °F"]),
+    ("0:00", ["midnight", "24:00"], ["noon"]),
+    ("2020-03-13", ["Mar-20", "2020M03", "13 de março de 2020", "13 marzo 2020"], ["Mar-21"]),
     ("Ёлка", ["Елка"], []),
     ("かき", [], ["かぎ"]),
     ("U.S.A.", ["USA", "U. S. A"], ["US"]),
@@ -166,7 +176,8 @@ def test_keep_case_tells_spellings_apart():
 @pytest.mark.parametrize(
     "headers",
     [("Type1", "Type2"), ("genre", "genre_12"), ("actor_1_name", "actor_2_name"),
-     ("First language", "Second language"), ("skill", "Skills")],
+     ("First language", "Second language"), ("skill", "Skills"), ("Genre", "Other genre"),
+     ("genre", "genre.name")],
 )  # fmt: skip
 def test_numbered_columns_share_their_values(headers):
     one, two = headers
@@ -183,17 +194,22 @@ def test_headers_and_ids_spelled_two_ways_are_one():
     assert [lacking(found, entity) for entity in first["id"][:4]] == [set()] * 4
 
 
+def test_brackets_and_footnote_marks_do_not_tell_headers_or_ids_apart():
+    found = named({"id": ["a"], "Height (cm)": ["5"]}, {"id": ["a*"], "height_cm[1]": ["6"]})
+    assert found.facts.rows() == [("a", "Height (cm)", "5"), ("a", "Height (cm)", "6")]
+
+
 def test_ids_that_one_table_tells_apart_stay_apart():
     found = named({"id": ["aB", "Ab"], "c": ["x", "z"]}, {"id": ["Ab"], "c": ["w"]})
     assert lacking(found, "aB") == {("c", "z"), ("c", "w")}
 
 
-def test_a_year_matches_only_the_commonest_dates_past_the_limit(monkeypatch):
+def test_a_cell_with_too_many_matches_counts_as_unknown(monkeypatch):
     monkeypatch.setattr(possible, "MOST_MATCHES", 100)
-    days = [f"2020-01-{day:02}" for day in range(1, 31)]
-    cells = ["2020"] * 50 + days + days[:20]
+    cells = ["2020"] * 50 + [f"2020-01-{day:02}" for day in range(1, 31)] + ["1999"]
     found = named({"name": [f"e{at}" for at in range(len(cells))], "c": cells})
-    assert lacking(found, "e0") == {("c", day) for day in days[20:]}
+    assert set(found.unknown.rows()) == {(f"e{at}", "c") for at in range(50)}
+    assert lacking(found, "e50") == {("c", cell) for cell in cells[51:]}
 
 
 def letters(text):

@@ -11,6 +11,7 @@ import pytest
 import rdflib
 
 import kgneg
+from kgneg.graph import reasoner
 from kgneg.graph.hierarchy import Hierarchy
 from kgneg.graph.namespaces import NAMESPACES
 from kgneg.pipeline.run import prepare
@@ -258,6 +259,25 @@ def test_clusters_and_chains_take_linear_room(axioms, link, holder, file):
     of_p = np.flatnonzero(statements.property == facts.properties.one("property", "p"))
     entity = np.full(len(of_p), facts.nodes.one("entity", holder))
     assert names.gather(of_p[statements.are_absent(entity, of_p)]).to_list() == ["w"]
+
+
+def test_a_long_chain_costs_only_its_ends_and_too_many_are_refused(file, monkeypatch):
+    links = "".join(f":n{a} :q :n{b} ." for a, b in itertools.product(range(12), repeat=2))
+    path = file(
+        "g.ttl", f"{PREFIXES} :p owl:propertyChainAxiom ({':q ' * 9}) . :x :p :n1 . {links}"
+    )
+    assert {n.entity for n in every(path) if n.property == EX + "p"} == set()  # 12**10 paths
+    monkeypatch.setattr(reasoner, "MOST_DERIVED", 100)
+    monkeypatch.setattr(reasoner, "_DERIVED_FROM_EACH", 1)
+    with pytest.raises(kgneg.TooLargeError, match="as a property chain"):
+        every(path)
+
+
+def test_an_ontology_over_wikidatas_properties_keeps_its_axioms(file):
+    axiom = ":Parent owl:equivalentClass [ owl:onProperty wdt:P40 ; owl:someValuesFrom :Person ]"
+    facts = ":a a :Parent . :b wdt:P40 :c . :c a :Person"
+    text = f"{PREFIXES} @prefix wdt: <{NAMESPACES['wdt']}> . {axiom} . {facts} ."
+    assert {n.entity for n in every(file("g.ttl", text)) if n.value == EX + "Parent"} == {EX + "c"}
 
 
 def test_a_link_that_a_rule_followed_is_not_negated_and_not_true(file):

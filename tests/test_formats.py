@@ -171,10 +171,39 @@ def test_edges_in_json_and_frames(file):
 
 
 @pytest.mark.parametrize(
-    "header", ["train,from,type,to", "subject,type,value,a", "id,start,end,label"]
+    "header",
+    ["train,from,type,to", "subject,type,value,a", "id,start,end,label", "id,from,to,type,fare"],
 )
 def test_tables_that_are_not_of_edges(header, file):
     assert read(file("t.csv", f"{header}\na,b,c,d")).sources[0].kind == "table"
+
+
+def negated(source, entity, **options):
+    found = kgneg.infer(source, peer_by=-1, k=99, min_confidence=0, **options)
+    return {(each.property, each.value) for each in found if each.entity == entity}
+
+
+def test_an_undirected_edge_holds_both_ways(file):
+    source = file("e.csv", "Source,Target,Type,Label\na,b,Undirected,knows\nb,c,Directed,knows")
+    assert triples(source) == {("a", "knows", "b"), ("b", "knows", "a"), ("b", "knows", "c")}
+
+
+def test_schema_org_markup_without_ids_is_known_by_its_names(file):
+    films = [{"@type": "Movie", "name": name, "genre": genre} for name, genre in ("Ax", "By")]
+    source = file("f.jsonld", json.dumps({"@context": "https://schema.org", "@graph": films}))
+    assert negated(source, "A") == {("genre", "y")}
+
+
+def test_a_zips_description_of_itself_is_no_table(file):
+    members = {"t.csv": text(), "datapackage.json": '{"name": "t"}', "notes.txt": "Free to use."}
+    assert facts(file("t.zip", zipped(members))) == CLEAN
+
+
+def test_kgtk_dates_and_texts(file):
+    values = ["^1990-01-01T00:00:00Z/9", "^1991-03-04T00:00:00Z/11", "'Al'@en"]
+    rows = [["node1", "label", "node2"], *(["Q1", "P1", value] for value in values)]
+    found = triples(file("k.tsv", text(rows, "\t")))
+    assert {value for *_, value in found} == {"1990", "1991-03-04", "Al"}
 
 
 def test_kgtk_labels_and_qualifiers(file):
@@ -202,6 +231,8 @@ def test_a_full_stop_in_a_name_stays(file):
         ("cp1251", "Москва Казань Самара центральная троллейбус сибирская"),
         ("gbk", "北京市 上海市 广东省 中华人民共和国 经济发展 交通运输"),
         ("cp932", "東京都 大阪府 ひらがな カタカナ 北海道 にほんのまち"),
+        ("cp1252", "5€ 12€ £7 20°C"),
+        ("koi8-r", "Москва Казань Самара центральная троллейбус сибирская"),
         ("cp1252", "€5 €20 O’Neill"),
         ("cp1252", "Zoë Müller José François Österreich España"),
     ],
@@ -231,6 +262,7 @@ def test_a_stray_byte_garbles_nothing_else(file):
         ("a.owl", '[{"@id": "x:a"}]', "jsonld"),
         ("a.json", '{"@context": {}, "labels": "Q1"}', "jsonld"),
         ("a.json", '{"entities": {"Q1": {}}}', "wikibase"),
+        ("a.json", '[{"id": "Q1", "type": "item", "job": "poet"}]', "records"),
         ("a.jsonl", '{"event": "a", "inference": {}}', "atomic"),
         ("a.jsonl", '{"id": 1, "entities": {}, "labels": []}', "records"),
         ("a.txt", "<x:a> <x:b> <x:c> .\n" * 2, "nt"),

@@ -126,6 +126,23 @@ def test_a_merged_cell_speaks_for_each_of_its_rows():
     }
 
 
+def test_merged_cells_in_ods():
+    with pd.ExcelWriter("book.ods") as writer:
+        table = pd.DataFrame({"name": ["Ann", None], "job": ["poet", "cook"]})
+        table.to_excel(writer, index=False, startrow=2, startcol=2)
+        ann = writer.book.spreadsheet.lastChild.childNodes[3].childNodes[-2]
+        ann.setAttribute("numberrowsspanned", 2)
+    assert facts("book.ods") == {("Ann", "job", "poet"), ("Ann", "job", "cook")}
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_named():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "name", "oops"
+    book.save("book.xlsx")
+    with pytest.raises(kgneg.SourceError, match="a stray one far from the table"):
+        facts("book.xlsx")
+
+
 def test_frames_and_parquet():
     table = pl.DataFrame(ROWS[1:], ROWS[0], orient="row").with_columns(
         pl.col("job").str.split(","), pl.col("year").cast(pl.Float64, strict=False)

@@ -66,7 +66,7 @@ MEMBERS = terms("skos:member skos:memberList rdf:first rdf:rest rdfs:member")
 WIDER = [*terms("skos:broader skos:broaderTransitive"), *MEMBERS]
 """Whoever has a subject of one of these as a value also has its object."""
 AUXILIARY = "_:auxiliary"
-"""The start of each class that exists only for a rule's sake."""
+"""The start of each class or property that exists only for a rule's sake."""
 X, Y = 0, 1
 
 
@@ -220,10 +220,15 @@ class Ontology:
                 yield Rule(body, (Y, SAME_AS, Y), [X])
 
     def _chain_rules(self, chains: list[tuple[str, list[str]]]) -> Iterator[Rule]:
+        """Two steps at a time, since the paths of a long chain can be far more than its ends."""
         for name, steps in chains:  # prp-spo2
-            if steps != [name, name]:
-                body = [(at, step, at + 1) for at, step in enumerate(steps)]
-                yield Rule(body, (0, name, len(steps)))
+            if steps == [name, name]:
+                continue
+            while len(steps) > 2:
+                both = f"{AUXILIARY}({steps[0]}{steps[1]})"
+                yield Rule([(0, steps[0], 1), (1, steps[1], 2)], (0, both, 2))
+                steps = [both, *steps[2:]]
+            yield Rule([(at, step, at + 1) for at, step in enumerate(steps)], (0, name, len(steps)))
 
     def _self_rules(self) -> Iterator[Rule]:
         for restriction, name, _ in self._restrictions(term("owl:hasSelf")):

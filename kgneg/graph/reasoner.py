@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from kgneg import memory
+from kgneg.errors import TooLargeError
 from kgneg.graph.rules import SAME_AS, TYPE
 
 Triple: TypeAlias = tuple[str, str, str]
 Pattern: TypeAlias = tuple[int, str, int | str]
 """A triple in which numbers are variables."""
 Binding: TypeAlias = dict[int | str, str]
+MOST_DERIVED, _DERIVED_FROM_EACH = 1_000_000, 20
+"""The reasoner may derive a million triples, and 20 more for each that it is given."""
 _WATCHED_EVERY = 200_000
 
 
@@ -79,9 +82,11 @@ class Reasoner:
         self._values: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._subjects: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._first_with_key: dict[tuple[object, ...], str] = {}
+        self._limit = MOST_DERIVED
 
     def derive(self, triples: Sequence[Triple]) -> set[Triple]:
         """The further triples that follow."""
+        self._limit += _DERIVED_FROM_EACH * len(triples)
         for triple in triples:
             self._add(*triple)
         while self._waiting:
@@ -147,5 +152,11 @@ class Reasoner:
         if name in self._joined:
             self._values[subject, name].add(value)
             self._subjects[value, name].add(subject)
+        if len(self._known) > self._limit:
+            raise TooLargeError(
+                f"The ontology implies over {self._limit:,} triples, as a property chain or a "
+                "transitive property does along a very long path. Leave out that axiom, or give "
+                "a part of the graph."
+            )
         if not len(self._known) % _WATCHED_EVERY:
             memory.watch()

@@ -11,6 +11,7 @@ from kgneg.errors import SourceError, UsageError
 from kgneg.files import Drafts
 from kgneg.link.models.base import Arrays
 from kgneg.options import File
+from kgneg.outputs.targets import refuse_overwriting
 
 FORMAT_VERSION = 1
 
@@ -18,6 +19,7 @@ FORMAT_VERSION = 1
 def write(file: File, kind: str, header: dict[str, Any], arrays: Arrays) -> None:
     text = json.dumps({"format": kind, "version": FORMAT_VERSION} | header, ensure_ascii=False)
     arrays = {"header": np.frombuffer(text.encode(), np.uint8)} | arrays
+    refuse_overwriting(Path(file), ())
     with Drafts() as drafts, drafts.open(Path(file)) as stream:
         np.savez(stream, allow_pickle=False, **arrays)
 

@@ -25,39 +25,42 @@ class Detected:
 
 
 def detect(blocks: Iterator[bytes]) -> Detected:
-    """Judges by the lines that are not ASCII, however late in the file they come."""
-    first = next(blocks, b"")
-    if b"\0" in first[:1000] or b"\x1b$" in first:  # UTF-16, ISO-2022 or binary
-        return _guess(first[:_SAMPLE_BYTES])
-    sample = b""
-    for block in chain([first], blocks):
-        if not block.isascii():
-            sample += b"\n".join(line for line in block.splitlines() if not line.isascii())
-        if len(sample) > _SAMPLE_BYTES:
-            break
-    # chardet rules UTF-8 out at the first stray byte, which would garble all the rest.
-    text, length = codecs.utf_8_decode(sample + b"\n" * (len(sample) <= _SAMPLE_BYTES), "ignore")
-    valid = len(text) - len(text.encode("ascii", "ignore"))
-    stray = length - len(text.encode())
-    if valid >= stray:
-        return Detected("utf-8", stray > 0)
-    # Signs say nothing of a language: chardet takes a € for a Hebrew letter under DOS.
-    words = [line for line in sample.splitlines() if not line.translate(None, _SIGNS).isascii()]
-    return _guess(b"\n".join(words)) if words else Detected("Windows-1252")
+    sample = _sample(blocks)
+    # chardet rules UTF-8 out at one stray byte, which would garble all the rest.
+    text = sample.decode(errors="ignore")
+    stray = len(sample) - len(text.encode())
+    if not _is_escaped(sample) and stray <= len(text) - len(text.encode("ascii", "ignore")):
+        return Detected("utf-8", has_stray_bytes=stray > 0)
 
-
-def _guess(sample: bytes) -> Detected:
     import chardet
 
-    ranked = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True)
-    if not (best := ranked[0]["encoding"]):
-        raise SourceError("it is binary, not text. Give its format with --format.")
-    tied = {
-        each["encoding"] for each in ranked if each["confidence"] > 0.95 * ranked[0]["confidence"]
-    }
-    if tied.isdisjoint(("Windows-1252", "ISO-8859-1")):  # by far the commonest, so it wins a tie
-        return Detected(best)
-    return Detected("utf-8" if sample.isascii() else "Windows-1252")
+    # Signs say nothing of a language, and chardet would take a € for a Hebrew letter. Without them
+    # Western text may be plain ASCII, whose superset is Windows-1252.
+    header, *lines = sample.split(b"\n")
+    words = [header, *(line for line in lines if not line.translate(None, _SIGNS).isascii())]
+    sample = sample if _is_escaped(sample) else b"\n".join(words)
+    if encoding := chardet.detect(sample or b" ", prefer_superset=True)["encoding"]:
+        return Detected(encoding)
+    raise SourceError("it is binary, not text. Give its format with --format.")
+
+
+def _sample(blocks: Iterator[bytes]) -> bytes:
+    """The first line and those that are not ASCII, which plain rows would otherwise drown out."""
+    first = next(blocks, b"")
+    if _is_escaped(first):
+        return first[:_SAMPLE_BYTES]
+    sample = first[:1000].partition(b"\n")[0].decode("ascii", "ignore").encode()
+    for block in chain([first], blocks):
+        if not block.isascii():
+            sample += b"".join(b"\n" + line for line in block.splitlines() if not line.isascii())
+        if len(sample) > _SAMPLE_BYTES:
+            break
+    return sample
+
+
+def _is_escaped(data: bytes) -> bool:
+    """UTF-16 and ISO-2022 write other scripts with the bytes of ASCII."""
+    return b"\0" in data[:1000] or b"\x1b$" in data
 
 
 def decode(blocks: Iterable[bytes], encoding: str | Detected) -> Iterator[str]:

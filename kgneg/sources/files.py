@@ -30,11 +30,13 @@ def format_of(file: Input, given: str | None) -> str:
         if chosen != "json" and (form, chosen) != ("json", "triples"):
             return chosen
         form = "json"
-    if form not in (*inputs.TEXT_TABLES, "json", "rdf"):
+    if form not in (*inputs.TEXT_TABLES, "json", "jsonld", "rdf"):
         return form
     with file.explained(), file.open() as stream:
         start = stream.read(1 << 16)
         found = sniffing.sniff(start)
+    if form == "jsonld":
+        return sniffing.kind_of_json_ld(start)
     if "json" in (form, found):
         return sniffing.kind_of_json(start)
     return found or (sniffing.kind_of_rdf(start) if form == "rdf" else form)

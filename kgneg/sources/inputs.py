@@ -49,6 +49,10 @@ _DAMAGE = (
     EOFError, cast("type[Exception]", igzip_lib.IsalError), lzma.LZMAError, zlib.error,
     zipfile.BadZipFile,
 )  # fmt: skip
+_ABOUT_THE_DATA = re.compile(
+    r"[.~]|readme|licen|citation|changel|codebook|data.?dictionary|metadata_|notes?\.txt|"
+    r"(?:datapackage|manifest|.*metadata)\.(?:json|xml|txt)"
+)
 _BUFFER = 2 << 20
 MAX_BYTES = 2 << 30
 """The most that a file may hold, after decompression, if it has to be read whole."""
@@ -203,7 +207,7 @@ class Input:
     @cached_property
     def _detected(self) -> decoding.Detected:
         with self.open() as file:
-            return decoding.detect(iter(partial(file.read, 1 << 20), b""))
+            return decoding.detect(iter(lambda: file.read(_BUFFER) + file.readline(_BUFFER), b""))
 
     def encoding_notes(self, encoding: str | None) -> list[str]:
         return [] if encoding else self._detected.notes(self._member or self.name)
@@ -262,7 +266,7 @@ def _unpacked_name(name: str) -> Path:
 
 def _is_data(member: str) -> bool:
     name = _unpacked_name(member)
-    is_aside = name.name.lower().startswith((".", "~$", "readme", "licen", "citation", "changel"))
+    is_aside = _ABOUT_THE_DATA.match(name.name.lower())
     return _format_named(name.suffix[1:]) not in (None, "zip") and not is_aside
 
 

@@ -44,10 +44,15 @@ def kind_of_json(start: bytes) -> str:
     if atomic.is_atomic(text):
         return "atomic"
     if re.search(rb'"@(?:context|id|graph)"\s*:', text):
-        return "jsonld"
-    # Other records have keys such as "labels" and "entities" too, but not these ids.
-    has_ids = re.search(rb'"(?:id|property)"\s*:\s*"[QPLM][0-9]+"|"[QPLM][0-9]+"\s*:', text)
-    return "wikibase" if has_ids and json_layout.is_wikibase(text) else "records"
+        return kind_of_json_ld(start)
+    return "wikibase" if json_layout.is_wikibase(text) else "records"
+
+
+def kind_of_json_ld(start: bytes) -> str:
+    """Most schema.org markup gives nothing an IRI. It is then records, known by their names."""
+    text = _as_ascii(start)
+    is_markup = re.search(rb'"@context"\s*:\s*"[^"]*schema\.org', text) and b'"name"' in text
+    return "records" if is_markup and not re.search(rb'"@?id"', text) else "jsonld"
 
 
 def kind_of_rdf(start: bytes) -> str:

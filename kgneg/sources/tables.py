@@ -57,7 +57,8 @@ def parse(origin: Origin, grids: Iterable[Grid], settings: TableSettings) -> lis
         rows, labels, later = edges.read(chain([first], blocks), roles)
         if (rows := rows.drop("line").drop_nulls()).is_empty():
             raise SourceError("it has no whole triple below its header. Add a row for each.")
-        facts = ParsedSource(origin, "triples", {"rows": rows}, notes=[*notes, *later])
+        found, value_notes = edges.unify(rows, settings)
+        facts = ParsedSource(origin, "triples", found, notes=[*notes, *later, *value_notes])
     else:
         table, labels, later = _entity_table(first, blocks, settings)
         facts = ParsedSource(origin, "table", vars(table), notes=[*notes, *later])

@@ -12,6 +12,9 @@ _MONTHS_ABROAD = """
 januar februar märz april mai juni juli august september oktober november dezember
 janvier février mars avril mai juin juillet août septembre octobre novembre décembre
 enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
+gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre
+janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro
+januari februari maart april mei juni juli augustus september oktober november december
 """
 _MONTH_NUMBERS = {
     spelling: number
@@ -42,12 +45,13 @@ _FORMS = [
 _MONTH_FORMS = [
     re.compile(form, re.ASCII)
     for form in (
-        r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)月?",
+        r"(?P<year>\d{4})[-/.年m](?P<month>\d\d?)月?",
         r"(?P<month>\d\d?)[-/.](?P<year>\d{4})",
         rf"(?P<month>{MONTH})(?:[-, /](?:de |of )?(?P<year>\d{{4}}))?",
         rf"(?P<year>\d{{4}})[- ](?P<month>{MONTH})",
     )
 ]
+_EXCEL_MONTH = re.compile(rf"({MONTH})(?:-| ?')(\d\d)")
 _CLOCK = re.compile(r"(\d\d?)(?:[:h.](\d\d)(?::(\d\d))?)? ?(?:([ap])\.?m\.?|(h|uhr))?", re.ASCII)
 
 
@@ -73,9 +77,11 @@ def key(moment: datetime) -> str:
 def month(text: str) -> str | None:
     """The month that a folded text names.
 
-    >>> month("march 2020"), month("3/2020"), month("mar")
-    ('2020-03', '2020-03', '--03')
+    >>> month("march 2020"), month("3/2020"), month("mar-20"), month("mar")
+    ('2020-03', '2020-03', '2020-03', '--03')
     """
+    if short := _EXCEL_MONTH.fullmatch(text):
+        text = f"{short[1]} {19 if short[2] > '50' else 20}{short[2]}"
     match = next(filter(None, (form.fullmatch(text) for form in _MONTH_FORMS)), None)
     if not match or not 1 <= (number := _month_number(match["month"])) <= 12:
         return None
@@ -87,11 +93,12 @@ def time_of_day(text: str) -> str | None:
     >>> time_of_day("2 p.m."), time_of_day("14h00"), time_of_day("14.00")
     ('14:00:00', '14:00:00', None)
     """
+    text = {"noon": "12:00", "midnight": "0:00"}.get(text, text)
     match = _CLOCK.fullmatch(text)
     if not match or not re.search("[:hm]", text):
         return None
     hour = int(match[1]) % 12 + 12 * (match[4] == "p") if match[4] else int(match[1])
-    return f"{hour:02}:{match[2] or '00'}:{match[3] or '00'}"
+    return f"{0 if hour == 24 else hour:02}:{match[2] or '00'}:{match[3] or '00'}"
 
 
 def day_month_order(texts: Iterable[str]) -> DateOrder | None:

@@ -7,11 +7,12 @@ from decimal import Decimal
 
 import polars as pl
 
-_CURRENCY = "[$€£¥₹]"
+_SIGNS = "$€£¥₹"
+CURRENCY = f"[{_SIGNS}]"
 PATTERN = (
-    rf"(?P<before>{_CURRENCY}?) ?(?P<sign>[-+]?)"
+    rf"(?P<before>{CURRENCY}?) ?(?P<sign>[-+]?)"
     r"(?P<digits>[0-9]+(?:[.,' ][0-9]+)*|\.[0-9]+)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf" ?(?P<unit>{_CURRENCY}|%|°?[A-Za-z]{{1,3}}[23]?)?"
+    rf" ?(?P<unit>{CURRENCY}|%|°?[A-Za-z]{{1,3}}[23]?)?"
 )
 """What might be a number, in syntax that both `re` and Polars accept."""
 
@@ -61,18 +62,20 @@ def readings(text: str) -> dict[str, Quantity]:
 
 
 def quickly_read(text: pl.Expr, mark: str) -> pl.Expr:
-    """What `readings` gives for plain digits under a decimal mark, far faster, or null.
+    """What `readings` gives for a plain number or price under a decimal mark, far faster, or null.
 
-    >>> pl.select(quickly_read(pl.lit(pl.Series(["1,200.50", "10.0", "$5"])), ".")).rows()
-    [('1200.5',), ('10',), (None,)]
+    >>> pl.select(quickly_read(pl.lit(pl.Series(["1,200.50", "$5.0", "5 kg"])), ".")).rows()
+    [('1200.5',), ('5$',), (None,)]
     """
     grouping = "," if mark == "." else "."
     whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+"
-    fits = text.str.contains(rf"^-?(?:{whole})(?:[{mark}][0-9]+)?$")
-    digits = text.str.replace_many({grouping: "", mark: "."})
+    plain = rf"-?(?:{whole})(?:[{mark}][0-9]+)?"
+    fits = text.str.contains(rf"^(?:{CURRENCY} ?{plain}|{plain}(?: ?{CURRENCY})?)$")
+    digits = text.str.strip_chars(f"{_SIGNS} ").str.replace_many({grouping: "", mark: "."})
     trimmed = digits.str.strip_chars_end("0").str.strip_suffix(".")
     number = pl.when(digits.str.contains(".", literal=True)).then(trimmed).otherwise(digits)
-    return pl.when(fits, ~text.str.contains(f"^{_TWO_YEARS.pattern}$")).then(number)
+    sign = text.str.strip_chars("-0123456789., ")
+    return pl.when(fits, ~text.str.contains(f"^{_TWO_YEARS.pattern}$")).then(number + sign)
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

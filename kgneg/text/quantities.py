@@ -14,6 +14,7 @@ _CURRENCIES = {
     "₹": "1 ₹ inr rs rupee",
     "₽": "1 ₽ rub руб ruble rouble",
     "₩": "1 ₩ krw won 원",
+    "zł": "1 zł pln",
     "chf": "1 chf fr franc",
 }
 _MEASURES = {
@@ -22,14 +23,15 @@ _MEASURES = {
     "0.9144 yd yard, 1609.344 mi mile",
     "g": "1 g gr gram gramme, 1000 kg kilo kilogram kilogramme, 0.001 mg milligram, "
     "1000000 t ton tonne, 453.59237 lb pound, 28.349523125 oz ounce",
+    "m2": "1 m2 sqm, 1e6 km2 sqkm, 1e4 ha hectare, 0.09290304 ft2 sqft",
     "l": "1 l ltr litre liter, 0.01 cl, 0.001 ml cc millilitre milliliter",
     "s": "1 s sec second, 0.001 ms millisecond, 60 m min minute, 3600 h hr hour, 86400 d day, "
     "604800 wk week",
     "month": "1 mo month, 12 y yr year",
     "byte": "1 byte, 1e3 kb kilobyte, 1e6 mb megabyte, 1e9 gb gigabyte, 1e12 tb terabyte",
     "km/h": "1 km/h kmh kph, 1.609344 mph",
-    "°c": "1 °c c celsius",
-    "°f": "1 °f f fahrenheit",
+    "°c": "1 °c c celsius ° degree",
+    "°f": "1 °f f fahrenheit ° degree",
     "%": "1 % percent pct",
     "": "0.01 % percent pct",
 }
@@ -49,7 +51,7 @@ PATTERN = (
     rf"(?P<before>[a-z]{{0,2}}{_SIGN}|usd|eur|gbp|jpy|cny|inr|chf|cad|aud|rs\.?)? ?"
     r"(?P<amount>[-+]?(?:[0-9]+(?:[.,' ][0-9]+)*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?)(?:[.,]-)?"
     rf"(?: ?(?P<multiple>{'|'.join(_MULTIPLES)})\b)?"
-    r"[- ]?(?P<after>[^-+ 0-9,;:.()]{1,12}[23]?)?\.?"
+    r"[- ]?(?P<after>(?:sq\.? )?[^-+ 0-9,;:.()]{1,12}[23]?)?\.?"
 )
 """A folded quantity, in syntax that both `re` and Polars accept."""
 PAIR = r"([0-9]{1,3}) ?(h|hrs?|hours?|ft|'|:) ?([0-9]{1,2}) ?(?:m|mins?|minutes?|in|\"|'')?"
@@ -75,7 +77,7 @@ def keys(text: str) -> tuple[set[str], set[str]]:
     unit, multiple = parts["before"] or parts["after"], parts["multiple"]
     for number in numbers.readings(parts["minus"] + parts["amount"]).values():
         amount = number.amount.scaleb(_MULTIPLES.get(multiple, 0))
-        own |= _in_base_units(amount, unit.rstrip(".")) if unit else {_key(amount, "")}
+        own |= _in_base_units(amount, re.sub("[. ]", "", unit)) if unit else {_key(amount, "")}
         if unit:
             bare.add(_key(amount, ""))
         elif multiple:  # 5 m is more likely metres or minutes

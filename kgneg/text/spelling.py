@@ -5,7 +5,7 @@ import polars as pl
 _INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
 _PLAIN_FORMS = (
     dict.fromkeys(_INVISIBLE, "")
-    | dict.fromkeys("‘’ʼ", "'")
+    | dict.fromkeys("‘’ʼʻ", "'")
     | dict.fromkeys("“”", '"')
     | dict.fromkeys("‐–—−", "-")
 )
@@ -13,7 +13,8 @@ UNTIDY = "[^ -~]|  |, | ,|^ | $"
 """Part of every text that `tidy` changes: a quick filter."""
 
 _ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0652\ufe0f]"
-_BASE_LETTERS = dict(zip("øłđðıħØŁĐ´`", "olddihOLD''", strict=True)) | {"æ": "ae", "œ": "oe"}
+_BASE_LETTERS = dict(zip("øłđðıħØŁĐ´`", "olddihOLD''", strict=True))
+_BASE_LETTERS |= {"æ": "ae", "œ": "oe", "þ": "th"}
 _JOINERS = r"""[-\s._'"]"""
 _FOOTNOTE = (
     r"\[(?:[0-9]{1,3}|[a-z]|(?:[Nn]ote|nb?) ?[0-9]+|[a-z]+ needed)\]|"
@@ -53,6 +54,7 @@ def loose(text: pl.Expr, keep_case: bool = False) -> pl.Expr:
         (text if keep_case else caseless(text))
         .str.normalize("NFKD")
         .str.replace_all(rf"{_ACCENTS}|^\s+|^[Tt]he ", "")
+        .str.replace(r"^([Ss])aint\b", "${1}t")
         .str.replace_many(_PLAIN_FORMS | _BASE_LETTERS)
         .str.replace_all(r"(\p{L}{3})[,:/]", "$1")
         .str.replace_all(rf"{_JOINERS}+(\p{{L}})|(\p{{L}}){_JOINERS}+\b|[\s.'\"]+$", "$1$2")

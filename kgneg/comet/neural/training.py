@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import tempfile
 from pathlib import Path
 
 import torch
@@ -13,6 +12,7 @@ from kgneg.comet.neural import loading, scratch
 from kgneg.comet.neural.model import FORMAT_VERSION, CometModel, check_coverage, event_hash
 from kgneg.comet.neural.trainer import Schedule, fit
 from kgneg.errors import OutputError, UsageError
+from kgneg.files import scratch_folder
 from kgneg.options import RELATIONS, Architecture, File
 from kgneg.text import japanese
 
@@ -83,8 +83,8 @@ def train_and_save(
 def _save(comet: CometModel, folder: Path) -> None:
     """Replaces the folder by a rename, so it never holds a mix of two models."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".kgneg-", dir=folder.parent) as temporary:
-            new, old = Path(temporary, "new"), Path(temporary, "old")
+        with scratch_folder(folder.parent) as temporary:
+            new, old = temporary / "new", temporary / "old"
             comet.network.save_pretrained(new)
             comet.tokenizer.save_pretrained(new)
             if folder.exists():  # the user's own files in it are kept

@@ -6,11 +6,15 @@ import polars as pl
 
 from kgneg.text.spelling import loose, without_footnotes
 
-_TICKS, _CROSSES = set("✓✔☑✅√🗸"), set("✗✘✕✖×❌☒")
-_YES_WORDS = "yes y true t 1 x checked ja j wahr oui vrai si sim да 是 有 はい نعم"
-_NO_WORDS = "no n false f 0 unchecked nein falsch nee nej non faux nao нет 否 无 無 いいえ لا ☐"
+_TICKS, _CROSSES = set("✓✔☑✅√🗸●"), set("✗✘✕✖×❌☒○")
+_YES_WORDS = "yes y true t 1 x checked present ja j wahr oui vrai si sim да 是 有 はい نعم"
+_NO_WORDS = (
+    "no n false f 0 unchecked absent nein falsch nee nej non faux nao нет 否 无 無 いいえ لا ☐"
+)
 _YES, _NO = {*_YES_WORDS.split(), *_TICKS}, set(_NO_WORDS.split())
-_UNSURE = {"unknown", "maybe", "unsure", "notsure", "dontknow", "unclear", "tbd"}
+_UNSURE_WORDS = """unknown maybe unsure notsure dontknow donotknow unclear tbd notapplicable
+    notstated notavailable noanswer nodata prefernottosay refused"""
+_UNSURE = set(_UNSURE_WORDS.split())
 _PAIRS_OF_LETTERS = [{"x"}, {"y", "n"}, {"j", "n"}, {"x", "n"}]
 _COUNT_HEADER = re.compile(r"^(?!is |has ).*(?:\b(?:count|number|num|qty|quantity|total)\b|#)|^n ")
 _COUNTRY_HEADER = re.compile(r"countr|nation|\b(?:iso|code|cc|lang)")

@@ -7,11 +7,12 @@ import polars as pl
 
 from kgneg.errors import unknown
 from kgneg.options import Column, listed
-from kgneg.text.spelling import commonest, folded, loose
+from kgneg.text.spelling import commonest, folded, loose, without_footnotes
 
 _NUMBERING = (
     r"\b\d{1,2}(?:st|nd|rd|th)?\b|\b(?:I{1,3}|IV|V|[A-D])$|\(s\)|"
-    r"(?i:\b(?:first|second|third|primary|secondary|tertiary|one|two|three)\b)"
+    r"(?i:\b(?:first|second|third|primary|secondary|tertiary|one|two|three)\b)|"
+    r"(?i:^(?:main|other|additional|alternative) |\.(?:name|label|value)$)"
 )
 
 
@@ -52,8 +53,9 @@ def one_spelling(properties: list[pl.Series]) -> dict[str, str]:
     >>> one_spelling([pl.Series(["Main skill"]), pl.Series(["main_skill"])])
     {'Main skill': 'Main skill', 'main_skill': 'Main skill'}
     """
-    names = pl.concat(properties).drop_nulls().to_frame("name")
-    names = names.with_columns(count=1, key=loose(pl.col("name")))
+    names = pl.concat(properties).drop_nulls().alias("name").value_counts().sort("name")
+    words = without_footnotes(pl.col("name")).str.replace_all(r"[()\[\]?:]", " ")
+    names = names.with_columns(key=loose(words))
     return dict(zip(names["name"], commonest(names, "name", "key"), strict=True))
 
 

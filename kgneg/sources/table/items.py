@@ -21,7 +21,8 @@ _CUT, _WORD = "\x1f", r"[\p{L}\p{N}]"
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _ISO_DATES = rf"^(?:{_DAY}(?:T[0-9:.]+)?\|?)+$"
-_MARKUP = r"(?i)<br ?/?>|</?(?:li|ul|ol|p)>|&amp;|\\[nrt]\b|\band/or\b|' +'"
+_MARKUP = r"(?i)<br ?/?>|</?(?:li|ul|ol|p)>|&amp;|\\[nrt]\b|(?m:^o )|[①-⒛❶-➓]|\band/or\b|' +'"
+_ENUMERATOR = r"(\p{L}) ((?:[0-9]{1,2}[.)]|(?:[b-h]|i{2,3}|iv)\)) )| (https?://)"
 _KEPT_WHOLE = (
     rf"(?i:{WORDED_DATE})|{_DAY}|https?://[^\s,;|\"'<>\]}}]+|[0-9](?:,[0-9]+)+|[<>≤≥]=? ?[0-9]|"
     r"\b(?:[0-9]{1,4}/[0-9]{1,2}/[0-9]{2,4}|[0-9]{4}/[0-9]{1,2}|[0-9]{1,2}/[0-9]{4})\b|"
@@ -78,7 +79,8 @@ def of(spellings: pl.DataFrame) -> pl.DataFrame:
 def _at_punctuation() -> pl.Expr:
     text = (
         _ITEM.str.replace_all(_MARKUP, _CUT)
-        .str.replace_all(r"(\p{L}) ([0-9]{1,2}[.)] )| (https?://)", f"$1{_CUT}$2$3")
+        .str.replace_all(r"\\[nrt](\p{Lu})", f"{_CUT}$1")
+        .str.replace_all(_ENUMERATOR, f"$1{_CUT}$2$3")
         .str.replace_all(f"({_DAY})-", f"$1{_CUT}")
     )
     items = without_footnotes(text).str.extract_all(

@@ -31,6 +31,7 @@ _BRACKETED = r"\([^(),]*,[^()]*\)"
 _NAME_SUFFIX = r", +(?:jr|sr|inc|ltd|llc)\b"
 _LAST_COMMA = ", (?:and|&) "
 _THOUSANDS = r"\b[1-9][0-9]{0,2}(?:,[0-9]{3})+\b"
+_PRICE = rf"^{numbers.CURRENCY} ?{_THOUSANDS}(?:\.[0-9]+)?$"
 
 _PLACE_CODE = re.compile(r"[A-Z]\.?[A-Z]\.?(?: \d{5})?")
 _SENTENCE_WORD = re.compile(
@@ -222,11 +223,13 @@ def _taken_apart(cells: pl.DataFrame, way: Splitting) -> pl.DataFrame:
         cells = cells.with_columns(text.str.replace_all(way.also, ", ", literal=True))
     if way.separator != ",":
         return cells.with_columns(text.str.split(way.separator)).explode("text")
+    is_price = cells["text"].str.contains(_PRICE)
+    prices, cells = cells.filter(is_price), cells.filter(~is_price)
     is_delicate = cells["text"].str.contains(_DELICATE)
     delicate, simple = cells.filter(is_delicate), cells.filter(~is_delicate)
     items = pl.Series([_items(cell, way) for cell in delicate["text"]], dtype=pl.List(pl.String))
     lists = [simple.with_columns(text.str.split(",")), delicate.with_columns(text=items)]
-    return pl.concat(lists).explode("text")
+    return pl.concat([pl.concat(lists).explode("text"), prices])
 
 
 def _elements(arrays: pl.DataFrame) -> pl.DataFrame:

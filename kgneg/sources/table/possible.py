@@ -9,6 +9,9 @@ item that the entity has in that property.
 4. Look up the values of several items in a trie, once for each distinct set of an entity's items.
 
 Properties of one `family`, such as Type1 and Type2, share their items and values.
+
+A million cells that say 2020 match every date in it. Where matches are too many to list, the cell
+counts as unknown instead, so that none of its property's values is negated.
 """
 
 from collections.abc import Iterator
@@ -18,18 +21,23 @@ import polars as pl
 
 from kgneg.sources.table import items, synonyms
 
-MOST_MATCHES, FEWEST_KEPT = 5_000_000, 20
-"""A million cells that say 2020 match every date in it. Past the limit, the commonest are kept."""
+MOST_MATCHES = 5_000_000
+_ALWAYS_LISTED = 20
+"""So many matches of one item are listed even past the limit."""
+_UNKNOWN_VALUE = "/.well-known/genid/"
+"""In the IRI that Wikidata's query service gives for "unknown value"."""
 
 Trie = dict[int | None, Any]
 """Each item leads to a further trie, and None to the values whose items end there."""
 
 
-def values(spellings: pl.DataFrame, cells: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
-    """Each `entity`, and a `value` that it may have. Some are values that it has.
+def values(
+    spellings: pl.DataFrame, cells: pl.DataFrame, keep_case: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each `entity` with a `value` that it may have, and with each `property` that is unknown.
 
     `spellings` has a table's values, with `is_prose` and numbers for each `spelling`, `value` and
-    `family`. `cells` has each `entity`'s `spelling`s.
+    `family`. `cells` has each `entity`'s `spelling`s. Some of the values found are stated ones.
     """
     found = items.of(spellings).with_columns(
         is_whole=pl.col("way") == 0,
@@ -37,7 +45,7 @@ def values(spellings: pl.DataFrame, cells: pl.DataFrame, keep_case: bool) -> pl.
         count=pl.lit(spellings["count"]).gather("spelling").cast(pl.Int64),
     )
     found = found.with_columns(id=pl.struct("family", "item", "is_whole").hash())
-    matches = _matches(found, keep_case)
+    matches, vague_items = _matches(found, keep_case)
     held = found.join(matches, on="id")
     held = held.select("spelling", "family", "value", "count", id="other").unique()
 
@@ -50,15 +58,30 @@ def values(spellings: pl.DataFrame, cells: pl.DataFrame, keep_case: bool) -> pl.
     # The items of way 0 are alternatives: a date in either order of day and month.
     is_single = pl.col("is_whole") | (pl.col("id").n_unique().over(way) == 1)
 
-    singles = wanted.filter(is_single).group_by("id", other="value").agg(pl.col("count").sum())
-    direct = _commonest_pairs(held, singles, "id").filter(pl.col("value") != pl.col("other"))
+    singles = wanted.filter(is_single).select("id", other="value").unique()
+    direct, vague = _bounded_join(held, singles, "id")
+    direct = direct.filter(pl.col("value") != pl.col("other"))
     direct = cells.join(direct.select("spelling", "other").unique(), on="spelling")
     lists = _lists(wanted.filter(~is_single), held, cells)
-    return pl.concat([direct.select("entity", value="other"), lists])
+
+    unknown = [
+        vague,
+        found.join(vague_items, on="id", how="semi"),
+        spellings.filter(pl.col("text").str.contains(_UNKNOWN_VALUE, literal=True)),
+    ]
+    any_value = (
+        pl.concat(each["spelling", "family"] for each in unknown)
+        .join(spellings["family", "property"].unique(), on="family")
+        .join(cells, on="spelling")
+    )
+    return (
+        pl.concat([direct.select("entity", value="other"), lists]),
+        any_value["entity", "property"].unique().sort(pl.all()),
+    )
 
 
-def _matches(found: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
-    """The `id` of each item, beside each `other` that it matches, itself included."""
+def _matches(found: pl.DataFrame, keep_case: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each item's `id` beside each `other` that it matches, and the items that match too many."""
     distinct = found.group_by("id").agg(
         pl.col("family", "item", "is_whole").first(), pl.col("count").sum()
     )
@@ -67,23 +90,28 @@ def _matches(found: pl.DataFrame, keep_case: bool) -> pl.DataFrame:
         for keys in synonyms.keys(distinct, keep_case)
     )
     own = own.filter(pl.col("key").is_duplicated() | pl.col("key").is_in(broader["key"].implode()))
-    pairs = [
-        _commonest_pairs(left, right.select("key", "count", other="id"), "key")["id", "other"]
+    joins = [
+        _bounded_join(left, right.select("key", other="id"), "key")
         for left, right in ((own, own), (broader, own), (own.filter("narrows"), broader))
     ]
-    return pl.concat([distinct.select("id", other="id"), *pairs]).unique()
+    pairs = [distinct.select("id", other="id"), *(joined["id", "other"] for joined, _ in joins)]
+    return pl.concat(pairs).unique(), pl.concat(left_out.select("id") for _, left_out in joins)
 
 
-def _commonest_pairs(left: pl.DataFrame, right: pl.DataFrame, on: str) -> pl.DataFrame:
-    """A join in which each `count` of cells on the left meets the commonest `other`s."""
-    right = (
-        right.join(left.group_by(on).agg(cells=pl.col("count").sum()), on=on)
-        .sort("count", "other", descending=True)
-        .with_columns(rank=pl.int_range(pl.len()).over(on))
+def _bounded_join(
+    left: pl.DataFrame, right: pl.DataFrame, on: str
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The join, and the rows of `left` that it leaves out to stay within `MOST_MATCHES`.
+
+    Each row of `left` stands for a `count` of cells. Those with the most partners go first.
+    """
+    partners = pl.col("len")
+    sizes = left.group_by(on).agg(pl.col("count").sum()).join(right.group_by(on).len(), on=on)
+    too_many = sizes.sort(partners, on).filter(
+        (partners * pl.col("count")).cum_sum() > MOST_MATCHES, partners > _ALWAYS_LISTED
     )
-    matches = right.group_by("rank").agg(pl.col("cells").sum()).sort("rank")["cells"].cum_sum()
-    kept = max(FEWEST_KEPT, (matches <= MOST_MATCHES).sum())
-    return left.join(right.filter(pl.col("rank") < kept).select(on, "other"), on=on)
+    is_left_out = pl.col(on).is_in(too_many[on].implode())
+    return left.filter(~is_left_out).join(right, on=on), left.filter(is_left_out)
 
 
 def _lists(wanted: pl.DataFrame, held: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:

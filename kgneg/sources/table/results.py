@@ -10,7 +10,7 @@ from kgneg.errors import SourceError
 from kgneg.sources.table import delimited
 from kgneg.sources.table.grid import Grid
 
-_ID = r"^(?:https?://\S+|(?:\w+:)?[QPLM][0-9]+)$"
+ID = r"^(?:https?://\S+|(?:\w+:)?[QPLM][0-9]+)$"
 _DESCRIBING = re.compile(r"(.+?)[_ ;]?(?:label|alt[_ ]?label|description)")
 
 
@@ -49,7 +49,7 @@ def described_columns(names: Sequence[str]) -> dict[int, int]:
 
 def holds_ids(cells: pl.DataFrame, column: int) -> bool:
     own = cells.filter(column=column)["text"]
-    return 2 * own.str.contains(_ID).sum() > len(own)
+    return 2 * own.str.contains(ID).sum() > len(own)
 
 
 def labels(cells: pl.DataFrame, names: Sequence[str], described: dict[int, int]) -> pl.DataFrame:

@@ -18,9 +18,10 @@ _ITEM, _KEY = pl.col("item"), pl.col("key")
 _UMLAUTS = {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}
 _MAY_BE_TYPED = (
     rf"(?i)^(?:{quantities.PATTERN}|{quantities.PAIR}|[0-9][-0-9/:.年月hapmur ]*|"
-    rf"(?:[0-9]{{4}}.)?{dates.MONTH})$|{dates.PATTERN}"
+    rf"(?:[0-9]{{4}}.)?{dates.MONTH}(?: ?'[0-9]{{2}})?|noon|midnight)$|{dates.PATTERN}"
 )
 _DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2})?$"
+_DIGITS = rf"^{numbers.CURRENCY}? ?[-0-9][-0-9.,:T]* ?{numbers.CURRENCY}?$"
 _MAY_BE_DATE = r"^[12][0-9]{7}$|^[12][0-9]{3}\.[0-9]{2}$|^[0-9]{1,2}\.[12][0-9]{3}$"
 _LONGEST_TYPED = 50
 
@@ -31,13 +32,14 @@ def keys(items: pl.DataFrame, keep_case: bool) -> tuple[pl.DataFrame, pl.DataFra
     An own key `narrows` if the items for which it is a broader key may be meant too. That holds
     for a cell that says "Georgia", but not for the "Georgia" in "Georgia (country)".
     """
-    # Plain numbers and ISO dates can be millions, and need no parser.
+    # Plain numbers, prices and ISO dates can be millions, and need no parser.
     quick: list[pl.Expr] = [pl.when(_ITEM.str.contains(_DATE)).then(_ITEM)]
     quick += [numbers.quickly_read(_ITEM, mark) for mark in ".,"]
-    digits = items.filter(_ITEM.str.contains("^[-0-9][-0-9.,:T]*$"))
+    digits = items.filter(_ITEM.str.contains(_DIGITS))
     plain = pl.concat(digits.with_columns(key=key).drop_nulls() for key in quick).unique()
     texts = items.join(plain.filter(~_ITEM.str.contains(_MAY_BE_DATE)), on="id", how="anti")
     typed, amounts = _parsed(texts)
+    prices = plain.filter(_KEY.str.contains(numbers.CURRENCY)).with_columns(_KEY.str.head(-1))
     typed = pl.concat([typed, plain])
 
     spelled = texts.with_columns(key=loose(_ITEM, keep_case)).with_columns(
@@ -55,7 +57,7 @@ def keys(items: pl.DataFrame, keep_case: bool) -> tuple[pl.DataFrame, pl.DataFra
     halves = texts.filter(_ITEM.str.contains(r"^[^()]+\([^()]+\)$"))
     halves = halves.with_columns(key=_ITEM.str.extract_all(r"^[^(]+|\([\p{Lu}.]{2,}\)"))
     halves = halves.explode("key").with_columns(loose(_KEY.str.strip_chars("()"), keep_case))
-    broader = [amounts, halves, *_periods(typed)]
+    broader = [amounts, prices, halves, *_periods(typed)]
     return pl.concat(own), pl.concat(broader)
 
 

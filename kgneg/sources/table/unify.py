@@ -15,7 +15,7 @@ import polars as pl
 
 from kgneg.sources.table import booleans, columns, possible
 from kgneg.sources.table.reader import Table
-from kgneg.text.spelling import UNTIDY, commonest, loose, tidy
+from kgneg.text.spelling import UNTIDY, commonest, loose, tidy, without_footnotes
 
 APART = " "
 """Starts the name of a number that is also some row's id: an age of 25 is not person 25."""
@@ -29,6 +29,8 @@ class NamedFacts:
     """Distinct triples of `entity`, `property` and `value` names."""
     possible: pl.DataFrame
     """Further triples of the same names that a cell may mean. They are never negated."""
+    unknown: pl.DataFrame
+    """Each `entity` and `property` whose cell may mean any value."""
     no_values: pl.DataFrame
     """Each `property` of yes and no, beside the `value` that means no. Its other value is yes."""
     properties: dict[str, str]
@@ -59,7 +61,7 @@ def unify(tables: list[Table]) -> NamedFacts:
     stated = cells.select("entity", statement=pl.lit(spellings["statement"]).gather("spelling"))
     facts, unsure = _settled(_distinct(stated), statements)
     spellings = spellings.with_columns(is_prose=pl.col("property").is_in(prose))
-    meant = possible.values(spellings, cells, keep_case)
+    meant, unknown = possible.values(spellings, cells, keep_case)
     # A value of Type1 is possible in Type2 too, whether it was stated or may be meant.
     values = statements.filter(pl.col("answer").is_null())["statement", "value"]
     shared = facts.join(values.filter(pl.col("value").is_duplicated()), on="statement")
@@ -85,8 +87,9 @@ def unify(tables: list[Table]) -> NamedFacts:
     facts, maybe = (
         entities[each["entity"]].hstack(named[each["statement"]]) for each in (facts, maybe)
     )
+    unknown = unknown.with_columns(names.gather(unknown["entity"]).alias("entity"))
     no_values = statements.filter(answer="no").select("property", value="name")
-    return NamedFacts(facts, maybe, no_values, properties, prose, labels)
+    return NamedFacts(facts, maybe, unknown, no_values, properties, prose, labels)
 
 
 def _linked(
@@ -144,7 +147,7 @@ def _entity_names(typed: pl.DataFrame, keep_case: bool) -> pl.Series:
     name, key = pl.col("entity"), pl.col("key")
     typed = typed.with_columns(entity=_tidied(typed["entity"]))
     distinct = typed.unique(["entity", "table"], maintain_order=True).with_columns(
-        key=loose(name.str.replace_all(_ID_PADDING, ""), keep_case)
+        key=loose(without_footnotes(name).str.replace_all(_ID_PADDING, ""), keep_case)
     )
     renamed = (
         distinct.filter(name != name.first().over(key), key != "")

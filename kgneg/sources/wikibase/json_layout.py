@@ -17,10 +17,8 @@ _ENTITY_LINE = re.compile(rb"\s*\{.*\}\s*,?\s*")
 
 def is_wikibase(head: bytes) -> bool:
     """Other JSON may have `labels` or `claims` too, but not beside a Wikibase's ids."""
-    if re.search(rb'"@(?:context|id|graph)"', head):
-        return False
-    has_id = re.search(rb'"id"\s*:\s*"[QPLM][0-9]+"', head)
-    signs = rb'"(?:entities|labels|claims)"\s*:\s*(?:\{|\[\s*\])|"type"\s*:\s*"(?:item|property)"'
+    has_id = re.search(rb'"id"\s*:\s*"[QPLM][0-9]+"|"[QPLM][0-9]+"\s*:', head)
+    signs = rb'"(?:entities|labels|claims)"\s*:\s*(?:\{|\[\s*\])'
     has_claims = re.search(rb'"(?:claims|statements)"\s*:\s*\{\s*"(?:wdt:)?P[0-9]+"', head)
     return bool(has_claims or (has_id and re.search(signs, head)))
 

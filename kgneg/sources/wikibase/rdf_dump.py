@@ -1,5 +1,6 @@
 """Wikibase RDF, truthy or full, streamed into a buffer."""
 
+import re
 import secrets
 from typing import IO
 
@@ -11,11 +12,15 @@ _SIGNS = (b"wikiba.se/ontology", b"/prop/direct/", b"/prop/statement/", b"/prop/
 
 
 def is_wikibase(stream: IO[bytes]) -> bool:
-    """A dump shows it in its first lines. Other RDF is searched to its end."""
-    tail = b""
+    """A dump shows it in its first lines. Other RDF is searched to its end.
+
+    An ontology may declare the prefixes and never use them, so a property has to turn up too.
+    """
+    tail, has_sign = b"", False
     while block := stream.read(1 << 20):
         block = tail + block
-        if any(sign in block for sign in _SIGNS):
+        has_sign = has_sign or any(sign in block for sign in _SIGNS)
+        if has_sign and re.search(rb"[:/]P[0-9]", block):
             return True
         tail = block[-20:]
     return False

@@ -91,9 +91,9 @@ def relevant(raw: pl.DataFrame, languages: Sequence[str]) -> pl.DataFrame:
     )
     is_text = is_text & (of_entity | _ENTITY.str.contains("/wiki/", literal=True))
     # A dump describes each of its properties in OWL, with a restriction for the wdno: class.
-    restricted = raw.filter(
-        term("owl:onProperty") == _PROPERTY, _VALUE.str.contains(wikibase.DIRECT)
-    )
+    of_anything = raw.filter(property=term("owl:someValuesFrom"), value=term("owl:Thing"))
+    restricted = raw.filter(_VALUE.str.contains(wikibase.DIRECT), property=term("owl:onProperty"))
+    restricted = restricted.join(of_anything, on="entity", how="semi")
     is_generated = _ENTITY.is_in(restricted["entity"].implode()) | _ENTITY.str.contains(_PREDICATE)
     owl_kinds = [
         term(f"owl:{kind}")
