@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "comet": CORE | {"pipeline"},
     "api": CORE | {"pipeline", "link"},
     "cluster": CORE | {"pipeline", "api"},
-    "server": CORE | {"site", "api"},
+    "server": CORE | {"site", "pipeline", "api"},
     "cli": {"text", "kgneg"},
 }
 ROOT = Path(kgneg.__file__).parent

@@ -81,7 +81,7 @@ def test_names_are_iris_with_labels_beside_them(file):
     assert (first.entity_label, first.property_label, first.value_label) == (
         "Bob",
         "occupation",
-        None,
+        "poet",
     )
     assert every(file("g.ttl", PEOPLE), entities=f"<{EX}ann>")[0].entity_label == "Ann"
 

@@ -137,14 +137,10 @@ class Sets:
         return np.repeat(np.arange(len(self)), self.sizes)
 
     @cached_property
-    def _keys(self) -> Ints:
-        return self.rows * self.width + self.items
-
-    @cached_property
-    def _index_of_key(self) -> Ints:
-        index = np.full(len(self) * self.width, -1)
-        index[self._keys] = np.arange(len(self.items))
-        return index
+    def _dense_index(self) -> NDArray[np.int32]:
+        index = np.full((len(self), self.width), -1, dtype=np.int32)
+        index[self.rows, self.items] = np.arange(len(self.items), dtype=np.int32)
+        return index.ravel()
 
     def expand(self, rows: Ints) -> tuple[Ints, Ints]:
         """Every item of the given rows, each beside its row's place in `rows`."""
@@ -152,10 +148,23 @@ class Sets:
         return owners, self.items[index]
 
     def find(self, rows: Ints, items: Ints) -> Ints:
-        """The index in `items` of each pair, or -1."""
+        """The index in `items` of each pair, or -1.
+
+        >>> sets = Sets.of(np.array([0, 0, 2]), np.array([5, 2, 7]), 3, 9)
+        >>> sets.find(np.arange(3), np.array([5, 5, 2]))
+        array([ 1, -1, -1])
+        """
+        if not len(self.items):
+            return np.full(len(rows), -1)
         if len(self) * self.width <= _DENSE_ENOUGH * len(self.items):
-            return np.asarray(self._index_of_key[rows * self.width + items])
-        return find(self._keys, rows * self.width + items)
+            return self._dense_index[rows * self.width + items].astype(np.int64)
+        # A binary search within every row at once, which needs no index.
+        at, last = self.starts[rows], self.starts[rows + 1] - 1
+        for power in reversed(range(int((last - at).max(initial=0)).bit_length())):
+            probe = np.minimum(at + (1 << power), last)
+            at = np.where(self.items.take(probe) <= items, probe, at)
+        is_found = (self.items.take(at, mode="clip") == items) & (self.starts[rows] <= last)
+        return np.where(is_found, at, -1)
 
     def contains(self, rows: Ints, items: Ints) -> Bools:
         return self.find(rows, items) >= 0

@@ -59,7 +59,13 @@ class Engine:
     @cached_property
     def statements(self) -> Statements:
         """Without trivial ones, ranges stand in place of exact numbers and dates."""
-        found = Statements.of(self.facts, self.kinds)
+        found, stated = Statements.of(self.facts, self.kinds), self.profiles.held
+        if found.held.width == stated.width and all(
+            map(
+                np.array_equal, (found.held.starts, found.held.items), (stated.starts, stated.items)
+            )
+        ):
+            found = replace(found, held=stated)  # usually so, and one copy is enough
         if not self.selection.drop_trivial:
             return found
         last = np.where(found.kind == CONDITIONAL, found.condition, found.property)
@@ -138,10 +144,6 @@ class Engine:
         self, k: int, min_confidence: float, also: Filter | None, selection: Selection
     ) -> Ranker:
         with progress.step("Grouping peers and learning confidence"):
-            parallel.run(
-                partial(getattr, self),
-                ("profiles", *["statements"] * (not self.selection.drop_trivial)),
-            )
             statements = self.statements
             peering, _ = parallel.run(partial(getattr, self), ("peering", "scorer"))
             parts = statements, self.profiles, peering.holders

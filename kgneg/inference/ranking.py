@@ -23,7 +23,7 @@ from kgneg.parallel import Executor
 
 MAX_WITHHELD = 500
 """The search for an entity's negations ends when this many have been withheld."""
-_BATCH_SIZES, _FEWEST_BATCHES = (50_000, 1_000_000), 4
+_BATCH_SIZES, _FEWEST_BATCHES = (50_000, 500_000), 4
 """In candidates. Large batches repeat less work; several keep the cores busy."""
 _DEPTH_FOR_SALIENCE = 6
 """Salience needs every candidate, so its first round looks this many times as deep."""

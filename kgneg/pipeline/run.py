@@ -73,15 +73,20 @@ def infer(
     """All the steps. A `store` is locked before the first, and keeps the sources and the run."""
     if store is None:
         prepared = prepare(source, settings, executor)
+        # Only a store needs the tables' cells from here on.
+        sources = [
+            replace(s, frames={}) if s.kind == "table" else s for s in prepared.reading.sources
+        ]
+        prepared = replace(prepared, reading=replace(prepared.reading, sources=sources))
         return prepared, rank(prepared, ranking, executor)
 
     from kgneg.pipeline import storing
 
     with storing.editing(store) as edit:
-        sources = replace(settings.sources, base_iri=edit.with_base(settings.sources.base_iri))
-        prepared = prepare(source, replace(settings, sources=sources), executor)
+        based = replace(settings.sources, base_iri=edit.with_base(settings.sources.base_iri))
+        prepared = prepare(source, replace(settings, sources=based), executor)
         inferred = rank(prepared, ranking, executor)
-        edit = storing.with_run(edit, prepared.reading, sources, inferred)
+        edit = storing.with_run(edit, prepared.reading, based, inferred)
         notes = storing.commit(edit, inferred.run.id)
     protected = [*prepared.reading.other_files, *source_files(State.open(Path(store)))]
     reading = replace(prepared.reading, other_files=protected)

@@ -5,7 +5,6 @@ one block, so its bit set needs a bit for that block's members only. A block is 
 or several small ones.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -18,9 +17,11 @@ from kgneg.graph.arrays import Ints, Sets
 ANYONE = -1
 """In place of a statement: every member of a difference counts."""
 Bits: TypeAlias = NDArray[np.uint64]
-_MEMBERS_A_BLOCK = 2048
+_MEMBERS_A_BLOCK = 4096
+_DENSE = 64
+"""An item that one member in this many has is kept as a bit set, which is then the smaller form."""
 _WORDS_IN_CACHE = 1 << 15
-_WORDS_AT_ONCE = 1 << 22
+_WORDS_AT_ONCE = 1 << 20
 
 
 def blocks_of(sizes: Ints) -> Ints:
@@ -40,61 +41,78 @@ class Differences:
 
 
 @dataclass(frozen=True)
-class Members:
-    groups_of: Sets
-    of_group: Sets
-    held: Sets
-    block_of: Ints
+class _BitIndex:
+    """Which of a block's members have each item: a statement, or a group."""
 
-    def count(self, differences: Differences, difference: Ints, statement: Ints) -> Ints:
-        """How many members of each difference hold the statement beside it. Pairs are sorted."""
-        new = arrays.firsts(difference)
-        starts, row = np.append(np.flatnonzero(new), len(difference)), np.cumsum(new) - 1
-        counts = np.empty(len(difference), dtype=np.int64)
-        for universe, run, bits in self._bit_sets(differences, difference[new]):
-            pairs = slice(starts[run.start], starts[run.stop])
+    common: Ints
+    bits: Bits
+    """A row for each of the `common` items, and a last one of zeros."""
+    rare: NDArray[np.integer]
+    """For the other items, item × bits in a row + member, in order."""
+
+    @classmethod
+    def of(cls, members: Ints, sets: Sets, below: int) -> "_BitIndex":
+        """Of the items `below` a number."""
+        words, (member, item) = len(members) // 64 + 1, sets.expand(members)
+        keys = np.sort((item * (64 * words) + member)[item < below])
+        item, member = np.divmod(keys, 64 * words)
+        starts = np.flatnonzero(arrays.firsts(item))
+        counts = np.diff(starts, append=len(keys))
+        is_common = _DENSE * counts >= len(members)
+        row, at = arrays.spans(starts[is_common], counts[is_common])
+        bits = np.zeros((np.count_nonzero(is_common) + 1, words), dtype=np.uint64)
+        _set(bits, row, member[at])
+        rare = np.delete(keys, at).astype(np.uint32 if (below + 1) * 64 * words < 2**32 else np.int64)
+        return cls(item[starts[is_common]], bits, rare)
+
+    def rows(self, items: Ints) -> Bits:
+        """For distinct items in order."""
+        width, bits = 64 * self.bits.shape[1], self.bits[arrays.find(self.common, items)]
+        ends = np.stack([items, items + 1]).clip(0) * width
+        first, after = self.rare.searchsorted(ends.astype(self.rare.dtype))
+        row, at = arrays.spans(first, after - first)
+        _set(bits, row, self.rare[at].astype(np.int64) % width)
+        bits[items == ANYONE] = ~np.uint64(0)
+        return bits
+
+
+class Blocks:
+    def __init__(self, groups_of: Sets, members: Sets, held: Sets, block_of: Ints) -> None:
+        self._first_group = np.searchsorted(block_of, np.arange(block_of.max(initial=-1) + 2))
+        self._indexes = []
+        for first, after in zip(self._first_group, self._first_group[1:], strict=False):
+            own = arrays.distinct(members.items[members.starts[first] : members.starts[after]])
+            indexes = _BitIndex.of(own, groups_of, int(after)), _BitIndex.of(own, held, held.width)
+            self._indexes.append(indexes)
+
+    def count(self, differences: Differences, chosen: Ints, statement: Ints) -> Ints:
+        """How many members of each chosen difference hold the statement. `chosen` is in order."""
+        new = arrays.firsts(chosen)
+        starts, row = np.append(np.flatnonzero(new), len(chosen)), np.cumsum(new) - 1
+        block, begin, end = (each[chosen[new]] for each in (differences.block, differences.begin, differences.end))
+        words = np.array([groups.bits.shape[1] for groups, _ in self._indexes], dtype=np.int64)
+        cost = (end - begin) * words[block]
+        cuts = np.flatnonzero(arrays.firsts(block) | arrays.firsts((np.cumsum(cost) - cost) // _WORDS_AT_ONCE))
+
+        counts = np.empty(len(chosen), dtype=np.int64)
+        for start, stop in zip(cuts, [*cuts[1:], len(block)], strict=False):
+            by_group, by_statement = self._indexes[block[start]]
+            owners, index = arrays.spans(begin[start:stop], end[start:stop] - begin[start:stop])
+            groups, place = arrays.number(differences.groups[index])
+            rows = by_group.rows(groups)[place]
+            is_earlier = (groups < self._first_group[block[start]])[place, None]
+            heads = np.flatnonzero(arrays.firsts(owners))
+            bits = np.bitwise_or.reduceat(rows, heads) & ~np.bitwise_or.reduceat(rows * is_earlier, heads)
+
+            pairs = slice(starts[start], starts[stop])
             wanted, column = arrays.number(statement[pairs])
-            holders = _holders(universe, self.held, wanted)
-            counts[pairs] = _overlaps(bits, row[pairs] - run.start, holders, column)
+            counts[pairs] = _overlaps(bits, row[pairs] - start, by_statement.rows(wanted), column)
         return counts
 
-    def _bit_sets(
-        self, differences: Differences, chosen: Ints
-    ) -> Iterator[tuple[Ints, slice, Bits]]:
-        """For runs of the chosen differences: the entities that have bits, and the bit sets."""
-        blocks, members = differences.block[chosen], self.of_group
-        cuts = np.flatnonzero(arrays.firsts(blocks))
-        for start, stop in zip(cuts, [*cuts[1:], len(chosen)], strict=False):
-            first, after = np.searchsorted(self.block_of, (blocks[start], blocks[start] + 1))
-            universe = arrays.distinct(members.items[members.starts[first] : members.starts[after]])
-            begin = differences.begin[chosen[start:stop]]
-            lengths = differences.end[chosen[start:stop]] - begin
-            for batch in arrays.batches(lengths * (len(universe) // 64 + 1), _WORDS_AT_ONCE):
-                owners, index = arrays.spans(begin[batch], lengths[batch])
-                groups, row = arrays.number(differences.groups[index])
-                rows = _holders(universe, self.groups_of, groups)[row]
-                is_earlier = (groups < first)[row, None]
-                heads = np.flatnonzero(arrays.firsts(owners))
-                covered = np.bitwise_or.reduceat(rows * is_earlier, heads)
-                bits: Bits = np.bitwise_or.reduceat(rows, heads)
-                bits &= ~covered
-                yield universe, slice(start + batch.start, start + batch.stop), bits
 
-
-def _holders(universe: Ints, sets: Sets, wanted: Ints) -> Bits:
-    """For each wanted item, a bit for each entity of the universe whose set holds it."""
-    words = len(universe) // 64 + 1
-    bits = np.zeros((len(wanted), words), dtype=np.uint64)
-    if wanted[-1] != ANYONE:
-        row_of = np.zeros(sets.width + 1, dtype=np.int32)
-        row_of[wanted] = np.arange(1, len(wanted) + 1)
-        position, items = sets.expand(universe)
-        found = row_of[items]
-        position, row = position[found > 0], found[found > 0].astype(np.int64) - 1
-        marks = (1 << (position & 63)).view(np.uint64)
-        np.add.at(bits.ravel(), row * words + (position >> 6), marks)
-    bits[wanted == ANYONE] = ~np.uint64(0)
-    return bits
+def _set(bits: Bits, rows: Ints, members: Ints) -> None:
+    """The pairs are distinct, so adding is OR, and NumPy adds faster."""
+    np.add.at(bits.ravel(), rows * bits.shape[1] + (members >> 6), (1 << (members & 63)).view(np.uint64))
 
 
 def _overlaps(left: Bits, left_rows: Ints, right: Bits, right_rows: Ints) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints, Sets
-from kgneg.inference.peers.bitsets import ANYONE, Differences, Members, blocks_of
+from kgneg.inference.peers.bitsets import ANYONE, Differences, Blocks, blocks_of
 from kgneg.inference.peers.groups import Groups
 
 
@@ -22,7 +22,7 @@ class Unions:
 
     def __init__(self, groups: Groups, held: Sets) -> None:
         groups_of, block_of = groups.of_entity, blocks_of(groups.sizes)
-        self._members = Members(groups_of, groups.members, held, block_of)
+        self._blocks = Blocks(groups_of, groups.members, held, block_of)
         in_some = np.flatnonzero(groups_of.sizes)
         prefixes = _number_prefixes(groups_of)
         whole = prefixes[groups_of.starts[in_some + 1] - 1]
@@ -56,7 +56,7 @@ class Unions:
         owners, differences = self._differences_of.expand(unions)
         width = int(statements.max(initial=0)) + 2
         keys, pair = arrays.number(differences * width + statements[owners] - ANYONE)
-        counts = self._members.count(self._differences, keys // width, keys % width + ANYONE)
+        counts = self._blocks.count(self._differences, keys // width, keys % width + ANYONE)
         return arrays.sums(owners, counts[pair], len(unions))
 
 
