@@ -248,7 +248,9 @@ about = _section(
 
 tables = _section(
     "Tables",
-    _flag("--entity-column", "COLUMN", "The column of names.  [default: 0, or one that plainly is]"),
+    _flag(
+        "--entity-column", "COLUMN", "The column of names.  [default: 0, or one that plainly is]"
+    ),
     _flag("--ignore", "COLUMN", "Leave this column out.", multiple=True),
     _flag("--split", "COLUMN", "Read this column's cells as lists.", multiple=True),
     _flag("--keep-whole", "COLUMN", "Read this column's cells as single values.", multiple=True),

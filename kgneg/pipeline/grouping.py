@@ -12,10 +12,10 @@ from kgneg.graph.terms import peer_parts
 from kgneg.options import Column, listed
 from kgneg.pipeline import lookup
 from kgneg.pipeline.lookup import NamedProperty
-from kgneg.pipeline.querying import Queried
+from kgneg.pipeline.querying import MEMBERSHIP, Queried
 from kgneg.pipeline.settings import Settings
+from kgneg.sources.loading import Merged
 
-_MEMBERSHIP = ("entity", "property?", "group")
 _TENURE = [term(f"neg:{name}") for name in ("tenureProperty", "tenureValue", "holder", "since")]
 
 
@@ -27,6 +27,21 @@ class GroupQueries:
     """Where a Wikibase has time qualifiers, they order the peers."""
     tag: str
     """For file names."""
+
+
+def early_query(settings: Settings, merged: Merged) -> Query | None:
+    """A table's columns are known before any label is, so its groups need no second pass."""
+    wanted = settings.peers.peer_by
+    if (
+        merged.has_graph
+        or settings.queries.peers
+        or any("=" in str(c) or str(c) == "-1" for c in wanted)
+    ):
+        return None
+    terms = {
+        each.term for column in wanted for each in lookup.columns_named(column, merged.columns)
+    }
+    return Query.named("peers").bind("property", sorted(terms)) if terms else None
 
 
 def group_queries(settings: Settings, queried: Queried) -> GroupQueries:
@@ -77,14 +92,16 @@ def _groups(
 ) -> pl.DataFrame:
     graph = queried.graph
     if asked.timelines:
-        times = graph.with_properties(_TENURE).select(asked.timelines, _MEMBERSHIP)
+        times = graph.with_properties(_TENURE).select(asked.timelines, MEMBERSHIP)
         if not times.is_empty():
             return times
+    if queried.groups is not None:
+        return queried.groups
     if settings.queries.peers:
-        groups = queried.ask_whole(peers, _MEMBERSHIP)
+        groups = queried.ask_whole(peers, MEMBERSHIP)
     else:
         terms = [each.term for each in asked.properties]
-        groups = graph.with_properties(terms).select(peers, _MEMBERSHIP)
+        groups = graph.with_properties(terms).select(peers, MEMBERSHIP)
     pinned = [each for each in asked.properties if each.value]
     if not pinned or groups["property"].has_nulls():
         return groups

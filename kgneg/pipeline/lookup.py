@@ -35,7 +35,7 @@ def properties(wanted: Column, queried: Queried) -> list[NamedProperty]:
     """A table's columns come first, and then a graph's properties."""
     if queried.merged.columns:
         try:
-            return _columns(wanted, queried.merged.columns)
+            return columns_named(wanted, queried.merged.columns)
         except UsageError:
             if not queried.merged.has_graph:
                 raise
@@ -48,7 +48,7 @@ def property_numbers(wanted: list[NamedProperty], facts: Facts) -> Ints:
     return np.flatnonzero(facts.properties.table["term"].is_in([each.term for each in wanted]))
 
 
-def _columns(wanted: Column, known: list[TableColumn]) -> list[NamedProperty]:
+def columns_named(wanted: Column, known: list[TableColumn]) -> list[NamedProperty]:
     headers, names, terms, _ = map(list, zip(*known, strict=True))
     merged = [name for name in dict.fromkeys(names) if name and name not in headers]
     found = []

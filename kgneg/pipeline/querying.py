@@ -1,5 +1,6 @@
 """Asks the graph for its candidates, labels and rules, and numbers the facts in the answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +22,8 @@ from kgneg.sources.loading import Merged, merge
 from kgneg.sources.reading import Reading
 from kgneg.text.layout import counted
 
+MEMBERSHIP = ("entity", "property?", "group")
+
 
 @dataclass(frozen=True)
 class Queried:
@@ -35,6 +38,8 @@ class Queried:
     rules: pl.DataFrame
     descriptions: pl.DataFrame | None
     """With `stated` and `rules`, the answers to candidates.rq, implied.rq and descriptions.rq."""
+    groups: pl.DataFrame | None
+    """The answer to peers.rq, if it could be asked in the same pass."""
     asked: list[Query]
 
     def triples_with(self, properties: list[str]) -> pl.DataFrame:
@@ -47,9 +52,13 @@ class Queried:
 
 
 def query(
-    reading: Reading, own: UserQueries, executor: Executor, statements: str = "candidates"
+    reading: Reading,
+    own: UserQueries,
+    executor: Executor,
+    statements: str = "candidates",
+    peers_of: Callable[[Merged], Query | None] = lambda _: None,
 ) -> Queried:
-    """`statements` names the query that gives the stated facts."""
+    """`statements` names the query for the stated facts. `peers_of` may give one to ask with it."""
     merged = merge(reading.sources, reading.minter, with_labels=bool(own))
     graph = PartitionedGraph.of(
         merged.triples, prefixes_under(reading.minter.base) | reading.prefixes, executor
@@ -60,17 +69,20 @@ def query(
     asked: dict[Query, tuple[str, ...]] = {stated: TRIPLE}
     if merged.has_graph:  # a table has no labels but its names, and no rules
         asked |= {implied: TRIPLE, labels: ("term", "label"), prose: ("term", "text")}
-    answers = graph.select_all(asked)
+    peers = peers_of(merged)
+    merged = replace(merged, triples=graph.triples)  # so that the unsorted copy is freed
+    answers = graph.select_all(asked | ({peers: MEMBERSHIP} if peers else {}))
 
     quads = [source.frames["quads"] for source in reading.sources if "quads" in source.frames]
     return Queried(
         graph,
-        replace(merged, triples=graph.triples),  # so that the unsorted copy is freed
+        merged,
         graph.whole(*quads) if own else None,
         Glossary.of(merged.names, answers.get(labels), graph.prefixes, reading.languages),
         answers[stated],
         answers.get(implied, graph.triples.clear()),
         answers.get(prose),
+        answers[peers] if peers else None,
         list(asked),
     )
 

@@ -12,6 +12,7 @@ The executor runs the partitions of 2 and 4 and the batches of 6, on threads or 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -162,7 +163,9 @@ def read_facts(source: "Source | Sequence[Source]", options: ReadOptions) -> tup
 def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepared:
     scope, own = settings.scope, settings.queries
     _require_values_described(reading, settings)
-    queried = querying.query(reading, own, executor)
+    queried = querying.query(
+        reading, own, executor, peers_of=partial(grouping.early_query, settings)
+    )
     facts, (summary, *fact_notes) = querying.number(queried, own.candidates)
     references = []
     if sources := settings.confidence.reference:

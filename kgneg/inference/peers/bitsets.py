@@ -62,7 +62,9 @@ class _BitIndex:
         row, at = arrays.spans(starts[is_common], counts[is_common])
         bits = np.zeros((np.count_nonzero(is_common) + 1, words), dtype=np.uint64)
         _set(bits, row, member[at])
-        rare = np.delete(keys, at).astype(np.uint32 if (below + 1) * 64 * words < 2**32 else np.int64)
+        rare = np.delete(keys, at).astype(
+            np.uint32 if (below + 1) * 64 * words < 2**32 else np.int64
+        )
         return cls(item[starts[is_common]], bits, rare)
 
     def rows(self, items: Ints) -> Bits:
@@ -89,10 +91,14 @@ class Blocks:
         """How many members of each chosen difference hold the statement. `chosen` is in order."""
         new = arrays.firsts(chosen)
         starts, row = np.append(np.flatnonzero(new), len(chosen)), np.cumsum(new) - 1
-        block, begin, end = (each[chosen[new]] for each in (differences.block, differences.begin, differences.end))
+        block, begin, end = (
+            each[chosen[new]] for each in (differences.block, differences.begin, differences.end)
+        )
         words = np.array([groups.bits.shape[1] for groups, _ in self._indexes], dtype=np.int64)
         cost = (end - begin) * words[block]
-        cuts = np.flatnonzero(arrays.firsts(block) | arrays.firsts((np.cumsum(cost) - cost) // _WORDS_AT_ONCE))
+        cuts = np.flatnonzero(
+            arrays.firsts(block) | arrays.firsts((np.cumsum(cost) - cost) // _WORDS_AT_ONCE)
+        )
 
         counts = np.empty(len(chosen), dtype=np.int64)
         for start, stop in zip(cuts, [*cuts[1:], len(block)], strict=False):
@@ -102,7 +108,9 @@ class Blocks:
             rows = by_group.rows(groups)[place]
             is_earlier = (groups < self._first_group[block[start]])[place, None]
             heads = np.flatnonzero(arrays.firsts(owners))
-            bits = np.bitwise_or.reduceat(rows, heads) & ~np.bitwise_or.reduceat(rows * is_earlier, heads)
+            bits = np.bitwise_or.reduceat(rows, heads) & ~np.bitwise_or.reduceat(
+                rows * is_earlier, heads
+            )
 
             pairs = slice(starts[start], starts[stop])
             wanted, column = arrays.number(statement[pairs])
@@ -112,7 +120,9 @@ class Blocks:
 
 def _set(bits: Bits, rows: Ints, members: Ints) -> None:
     """The pairs are distinct, so adding is OR, and NumPy adds faster."""
-    np.add.at(bits.ravel(), rows * bits.shape[1] + (members >> 6), (1 << (members & 63)).view(np.uint64))
+    np.add.at(
+        bits.ravel(), rows * bits.shape[1] + (members >> 6), (1 << (members & 63)).view(np.uint64)
+    )
 
 
 def _overlaps(left: Bits, left_rows: Ints, right: Bits, right_rows: Ints) -> Ints:

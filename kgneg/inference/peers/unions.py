@@ -8,7 +8,7 @@ import numpy as np
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Ints, Sets
-from kgneg.inference.peers.bitsets import ANYONE, Differences, Blocks, blocks_of
+from kgneg.inference.peers.bitsets import ANYONE, Blocks, Differences, blocks_of
 from kgneg.inference.peers.groups import Groups
 
 
