@@ -1,7 +1,7 @@
 """`infer`: each entity's negations."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -19,12 +19,13 @@ from kgneg.options import (
     listed,
 )
 from kgneg.outputs import preview, rdf
-from kgneg.outputs.rows import Rows, labelled
-from kgneg.pipeline import run, writing
+from kgneg.outputs.rows import Rows
+from kgneg.pipeline import reporting, run, writing
 from kgneg.pipeline.results import Inferred
 from kgneg.pipeline.run import Prepared
 from kgneg.pipeline.settings import RankSettings
 from kgneg.sources.reading import Source
+from kgneg.text.wording import sentences
 
 if TYPE_CHECKING:
     import rdflib
@@ -57,6 +58,8 @@ class Negation:
     """How much it is worth reading, from 0 to 1."""
     verdict: str | None = None
     """`confirmed`, if a reviewer has said so."""
+    sentence: str | None = None
+    """With `top`, the negation in words. `Negations.explain` gives that for any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +76,7 @@ class Negations(Rows[Negation]):
     """Each entity's negations, best first. Entities are in order of name."""
 
     row_type = Negation
-    formats = writing.FORMATS
+    formats = writing.FORMATS + writing.REPORTS
 
     def __init__(self, prepared: Prepared, inferred: Inferred) -> None:
         super().__init__(inferred.named, prepared.notes, prepared.inputs)
@@ -85,7 +88,25 @@ class Negations(Rows[Negation]):
         return len(self._inferred.ranking)
 
     def __repr__(self) -> str:
-        return preview.negations(labelled(self._inferred.placed()))
+        return reporting.previewed(self._inferred)
+
+    def _repr_html_(self) -> str:
+        rows = self._inferred.best(preview.NOTEBOOK_ROWS).worded()
+        shown = rows.select(
+            sentences.sentences(rows).alias("top findings"), "confidence", "salience"
+        )
+        return preview.html_table(shown, len(self))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many `entities`, `facts` and `negations` there are, and how many were `withheld`."""
+        facts = self._inferred.engine.facts
+        return {
+            "entities": len(facts.entities),
+            "facts": int(self._inferred.engine.profiles.uses.sum()),
+            "negations": len(self),
+            "withheld": self.withheld,
+        }
 
     def explain(self) -> Iterator[Explanation]:
         """Each negation as a sentence, with example peers and the reasons for its confidence."""
@@ -108,6 +129,7 @@ class Negations(Rows[Negation]):
     ) -> None:
         """Writes all the files or none. The extension gives the format; `-` is standard output.
 
+        `.html` and `.md` are reports to hand on.
         `layout="classic"` puts each entity on one line of a TSV file, as the original tool does.
         `model` is another tool's form. One with logical force takes only negations of confidence
         0.9, or `min_confidence`. It takes only `properties`, which default to those given to
@@ -130,7 +152,11 @@ class Negations(Rows[Negation]):
                 "min_confidence and properties are for a model here. Otherwise give them to infer."
             )
         else:
-            writing.write(self._inferred, files, writing.forms_of(files, layout), self._inputs)
+            forms, report = writing.forms_of(files, layout, self.formats), None
+            if set(forms) & set(writing.REPORTS):
+                entities = self._prepared.entities
+                report = reporting.report(self._inferred, entities, self.counts, self.notes)
+            writing.write(self._inferred, files, forms, self._inputs, report)
 
     def write_folder(self, folder: File = "output") -> list[Path]:
         """Writes the classic layout, ranked TSV and Turtle under the original tool's file name."""
@@ -154,6 +180,7 @@ def infer(
     rank: Rank | None = None,
     min_support: int | None = None,
     top: int | None = None,
+    templates: Mapping[str, str] | None = None,
     store: File | None = None,
     **options: Unpack[InferOptions],
 ) -> Negations:
@@ -168,6 +195,7 @@ def infer(
     under `min_support` peers have. `rank` is `salience` for similar peers, and else `frequency`.
     A `min_confidence` of 0 turns both off, unless they are given: that is the original method.
     `top` keeps only the best of the whole data set, in that order.
+    `templates` gives a property's words, as in `{"hub": "does not fly from {value}"}`.
     `store` is a folder that keeps the sources' facts and this run.
 
     >>> first = infer("sample:physicists", peer_by="field", entities="Stephen Hawking")[0]
@@ -176,12 +204,16 @@ def infer(
     """
     ranking = RankSettings(k, min_confidence, drop_trivial, rank, min_support, top)
     settings = settings_of(options, kind, entities, select, properties)
-    return Negations(*run.infer(source, settings, ranking, store))
+    given = {name: sentences.checked_template(text) for name, text in (templates or {}).items()}
+    prepared, inferred = run.infer(source, settings, ranking, store)
+    known = inferred.engine.facts.properties
+    by_number = {known.one("property", name): text for name, text in given.items()}
+    return Negations(prepared, replace(inferred, templates=by_number))
 
 
 def explain(
     source: "Source | Sequence[Source]",
-    entities: str | Sequence[str],
+    entities: str | Sequence[str] | None = None,
     *,
     k: int = DEFAULT_K,
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
@@ -191,12 +223,13 @@ def explain(
     rank: Rank | None = None,
     min_support: int | None = None,
     top: int | None = None,
+    templates: Mapping[str, str] | None = None,
     **options: Unpack[InferOptions],
 ) -> list[Explanation]:
-    """`infer` for some entities, in words.
+    """`infer` in words: for some entities, or else for the top ten findings.
 
     >>> explain("sample:physicists", "Stephen Hawking", peer_by=-1)[0].sentence
-    'Stephen Hawking: award is not Nobel Prize in Physics, unlike 22 of all 30'
+    'Stephen Hawking did not receive the Nobel Prize in Physics, unlike 22 of all 30'
     """
     found = infer(
         source,
@@ -208,7 +241,8 @@ def explain(
         drop_trivial=drop_trivial,
         rank=rank,
         min_support=min_support,
-        top=top,
+        top=top if entities or top is not None else reporting.TOP_PREVIEWED,
+        templates=templates,
         **options,
     )
     return list(found.explain())

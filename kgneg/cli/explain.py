@@ -4,16 +4,18 @@ import click
 
 import kgneg
 from kgneg.cli import console, options
+from kgneg.cli.infer import template
 from kgneg.text.terminal import printable
 
 
 @click.command(cls=options.Sectioned)
 @options.sources
-@options.entities(required=True)
+@options.entities()
 @options.k
 @options.min_confidence()
 @options.kind
 @options.properties
+@template
 @options.link_model
 @options.choosing
 @options.peering
@@ -22,10 +24,14 @@ from kgneg.text.terminal import printable
 def explain(source: tuple[str, ...], **given: Any) -> None:
     """Say why an entity gets each negation.
 
+    Without --entity, it explains the top findings: ten, or --top.
+
     \b
     Example:
       kgneg explain sample:physicists --entity "Stephen Hawking"
     """
+    if not given["entities"] and given["top"] is None:
+        given["top"] = 10
     negations = kgneg.infer(source, **given)
     console.notes(negations.notes)
     for each in negations.explain():

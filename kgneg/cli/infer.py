@@ -8,6 +8,23 @@ from kgneg.options import PUBLISHING_CONFIDENCE, WITH_FORCE, InferOptions, Layou
 from kgneg.text.layout import counted
 
 
+def _templates(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> object:
+    pairs = [each.partition("=") for each in given]
+    if not all(name.strip() and text.strip() for name, _equals, text in pairs):
+        raise click.BadParameter("write it like 'hub=does not fly from {value}'.")
+    return {name.strip(): text for name, _equals, text in pairs}
+
+
+template = click.option(
+    "--template",
+    "templates",
+    metavar="PROPERTY=TEXT",
+    multiple=True,
+    callback=_templates,
+    help="Your words for a property, such as 'hub=does not fly from {value}'. Repeatable.",
+)
+
+
 @click.command(cls=options.Sectioned)
 @options.sources
 @options.k
@@ -26,6 +43,7 @@ from kgneg.text.layout import counted
 @options.entities()
 @options.select
 @options.properties
+@template
 @click.option("--show-queries", is_flag=True, help="Print the SPARQL that would run, and stop.")
 @options.link_model
 @options.choosing
@@ -47,7 +65,8 @@ def infer(
 
     A SOURCE is a table, an RDF file, a triple list, Wikibase JSON, a store, an endpoint's URL,
     - for standard input, or sample:NAME.
-    -o writes .tsv, .csv, .jsonl, .xlsx, .parquet, .ttl, .nt, .nq, .trig, .jsonld or .rdf.
+    -o writes .tsv, .csv, .jsonl, .xlsx, .parquet, .ttl, .nt, .nq, .trig, .jsonld or .rdf,
+    or a report as .html or .md.
     Without it or --store, infer shows a preview and writes three files into output/.
 
     \b
@@ -69,12 +88,12 @@ def infer(
             "--as writes one file. Run with --dask --store, and then export --as."
         )
     if dask:
+        if given.pop("templates"):
+            raise kgneg.UsageError("--dask writes no sentences. Leave out --template.")
         found = kgneg.cluster.infer(
             source, outputs, dask=dask, part_size=part_size, layout=layout, **given
         )
-        console.notes(
-            [*found.notes, _summary(found.negations, found.withheld, given["min_confidence"])]
-        )
+        console.notes([*found.notes, _summary(found.negations, found.withheld)])
         console.wrote(f"{folder}/, in {counted(found.parts, 'part')}" for folder in found.folders)
         return
     if model and not outputs:
@@ -86,7 +105,7 @@ def infer(
         given["kind"] = given["kind"] or "universal"
     kgneg.Negations.check_files(*outputs, model=model, properties=given["properties"])
     negations = kgneg.infer(source, **given)
-    summary = _summary(len(negations), negations.withheld, given["min_confidence"])
+    summary = _summary(len(negations), negations.withheld)
     read = len(negations.notes)
     if outputs:
         negations.write(*outputs, layout=layout, model=model, min_confidence=0 if model else None)
@@ -97,6 +116,6 @@ def infer(
     console.wrote(files)
 
 
-def _summary(found: int, withheld: int, min_confidence: float) -> str:
-    gaps = f" Withheld {withheld:,} as probable gaps (see kgneg gaps)." if min_confidence else ""
+def _summary(found: int, withheld: int) -> str:
+    gaps = f" Withheld {withheld:,} as probable gaps (see kgneg gaps)." if withheld else ""
     return f"Found {counted(found, 'negation')}.{gaps}"

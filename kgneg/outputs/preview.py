@@ -1,24 +1,33 @@
-"""Short text for a terminal."""
+"""The start of a result, as text for a terminal and as a table for a notebook."""
+
+from collections.abc import Sequence
+from html import escape
 
 import polars as pl
 
-from kgneg.text.layout import aligned
+from kgneg.text.layout import aligned, counted
+from kgneg.text.terminal import printable
 from kgneg.text.wording import sentences
 
-_ENTITIES_SHOWN, _NEGATIONS_SHOWN, _ROWS_SHOWN = 5, 5, 15
-_WIDEST = 66
+_ROWS_SHOWN, _WIDEST = 15, 76
+NOTEBOOK_ROWS = 25
 
 
-def negations(rows: pl.DataFrame) -> str:
-    """The entities with the most surprising negations. `place` numbers the entities."""
+def findings(rows: pl.DataFrame, more: int) -> str:
+    """The top rows as numbered sentences."""
     if rows.is_empty():
         return "No negations."
-    best = rows.filter(rank=1)
-    surprise = pl.col("frequency") * pl.col("confidence")
-    chosen = best.top_k(_ENTITIES_SHOWN, by=[surprise, -pl.col("place").cast(pl.Int64)])["place"]
-    rows = rows.filter(pl.col("place").is_in(chosen.implode()))
-    if best.height > 1:
-        rows = rows.filter(pl.col("rank") <= _NEGATIONS_SHOWN)
+    said = enumerate(sentences.sentences(rows), 1)
+    lines = [f"{number:>3}. {printable(sentence)}." for number, sentence in said]
+    return "\n".join(["Top findings", *lines]) + _more(more, "negation")
+
+
+def negations(rows: pl.DataFrame, more: int) -> str:
+    """Each entity's list. `place` numbers the entities, and `more` of them are not shown."""
+    if rows.is_empty():
+        return "No negations."
+    if rows["place"].n_unique() > 1:
+        rows = rows.filter(pl.col("rank") <= 5)
     lines = [["", "frequency", "peers", "confidence"]]
     for row in rows.with_columns(sentences.claims(rows)).iter_rows(named=True):
         if row["rank"] == 1:
@@ -28,18 +37,40 @@ def negations(rows: pl.DataFrame) -> str:
         lines.append(
             [f"  {row['rank']}. {row['claim']}{mark}", share, peers, f"{row['confidence']:.2f}"]
         )
-    return aligned(lines, [0], _WIDEST) + _more(best.height - len(chosen), "entities")
+    return aligned(lines, [0], _WIDEST) + _more(more, "entity", "entities")
 
 
 def table(rows: pl.DataFrame) -> str:
     shown = [[_cell(cell) for cell in row] for row in rows.head(_ROWS_SHOWN).iter_rows()]
     texts = [at for at, dtype in enumerate(rows.dtypes) if dtype == pl.String]
-    return aligned([rows.columns, *shown], texts, _WIDEST) + _more(rows.height - len(shown), "rows")
+    return aligned([rows.columns, *shown], texts, _WIDEST) + _more(rows.height - len(shown), "row")
+
+
+def html_table(rows: pl.DataFrame, height: int) -> str:
+    """The first rows of a result that has `height`. Notebooks would read $…$ as mathematics."""
+    sides = ["right" if dtype.is_numeric() else "left" for dtype in rows.dtypes]
+
+    def line(tag: str, cells: Sequence[object]) -> str:
+        texts = (escape(printable(_cell(cell))) for cell in cells)
+        each = zip(sides, texts, strict=True)
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align:{s}">{t}</{tag}>' for s, t in each)
+            + "</tr>"
+        )
+
+    shown = rows.head(NOTEBOOK_ROWS)
+    body = "".join(line("td", row) for row in shown.iter_rows())
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", rows.columns)}</thead>'
+        f"<tbody>{body}</tbody></table>{_more(height - shown.height, 'row')}"
+    )
 
 
 def _cell(value: object) -> str:
     return "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
-def _more(count: int, what: str) -> str:
-    return f"\n… and {count:,} more {what}" if count else ""
+def _more(count: int, singular: str, plural: str | None = None) -> str:
+    words = counted(count, f"more {singular}", plural and f"more {plural}")
+    return f"\n… and {words}" if count else ""

@@ -57,6 +57,9 @@ class Rows(Sequence[Row]):
     def __repr__(self) -> str:
         return preview.table(labelled(self._frame))
 
+    def _repr_html_(self) -> str:
+        return preview.html_table(labelled(self._frame.head(preview.NOTEBOOK_ROWS)), len(self))
+
     def to_polars(self) -> pl.DataFrame:
         return self._frame.clone()
 

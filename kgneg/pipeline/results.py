@@ -1,13 +1,13 @@
 """From a ranking in numbers to rows of names, and to a publication in RDF terms."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgneg.graph import arrays
+from kgneg.graph import arrays, wikibase
 from kgneg.graph.arrays import Ints
 from kgneg.graph.iris import Minter
 from kgneg.graph.provenance import Run
@@ -23,6 +23,8 @@ from kgneg.text.wording import sentences
 
 TOP_RANKED = 100
 """In RDF, this many of a run's negations have a `neg:topRank`."""
+_OF_PEOPLE = r"(?i)^(?:sex|gender|born|birth|.* of birth|occupation|profession|(?:.* )?citizen)"
+_MOST_INSTEAD, _FEW_HAVE_SEVERAL = 2, 0.25
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Inferred:
     is_in_top_order: bool = False
     group_prefix: str = ""
     """Keeps the groups' IRIs apart, where a run is written in several parts."""
+    templates: Mapping[int, str] = field(default_factory=dict)
+    """A user's words for some properties."""
 
     def __getitem__(self, rows: Ints | slice) -> "Inferred":
         return replace(self, ranking=self.ranking[rows], ranks=self.ranks[rows])
@@ -72,18 +76,55 @@ class Inferred:
         return numbered(self.engine, self.ranking, self.ranks)
 
     def named(self) -> pl.DataFrame:
-        return named(self.engine, self.numbered())
+        """Top rows are few, so they can afford a `sentence`."""
+        frame = named(self.engine, self.numbered())
+        if self.is_in_top_order:
+            return frame.with_columns(sentences.sentences(self.worded()))
+        return frame
 
     def placed(self) -> pl.DataFrame:
         """The named rows, with each one's `place` in `entities`."""
         place = pl.Series(self.entities.searchsorted(self.ranking.rows.entity), dtype=pl.UInt32)
-        return with_condition(self.named()).with_columns(place=place)
+        return with_condition(named(self.engine, self.numbered())).with_columns(place=place)
+
+    def worded(self) -> pl.DataFrame:
+        """The placed rows with labels for names, and the other columns that `sentences` uses."""
+        engine, rows = self.engine, self.ranking.rows
+        profiles, properties = engine.profiles, engine.statements.property[rows.statement]
+        is_flag = np.bincount(profiles.property, minlength=profiles.properties) == 1
+        is_flag &= np.isin(np.arange(profiles.properties), engine.facts.asserted.property)
+        is_flag &= ~engine.facts.properties.table["term"].str.contains(wikibase.DIRECT).to_numpy()
+        of_people = engine.facts.properties.shown.str.contains(_OF_PEOPLE).to_numpy()
+        at, held = profiles.cells.expand(rows.entity)
+        is_person = pl.Series(arrays.sums(at, of_people[held], len(rows)) > 0)
+        return (
+            labelled(self.placed())
+            .with_columns(words=engine.peering.describe(rows.group))
+            .with_columns(
+                group=sentences.group_label(),
+                is_flag=is_flag[properties],
+                instead=self._instead(properties),
+                pronoun=pl.when(is_person).then(pl.lit("their")).otherwise(pl.lit("its")),
+                template=pl.Series(map(self.templates.get, properties.tolist()), dtype=pl.String),
+            )
+        )
+
+    def _instead(self, properties: Ints) -> pl.Series:
+        """The entity's own values, under a property where most entities have just one."""
+        profiles, nodes = self.engine.profiles, self.engine.facts.nodes
+        row, value = profiles.values(self.ranking.rows.entity, properties)
+        is_single = profiles.crowded <= _FEW_HAVE_SEVERAL * profiles.filled
+        is_shown = (value < len(nodes)) & is_single[properties[row]]
+        is_shown &= np.bincount(row)[row] <= _MOST_INSTEAD
+        own = pl.DataFrame({"row": row[is_shown], "name": nodes.shown.gather(value[is_shown])})
+        own = own.group_by("row").agg(pl.col("name").str.join(", "))
+        instead = pl.repeat(None, len(properties), dtype=pl.String, eager=True)
+        return instead.scatter(own["row"], own["name"])
 
     def explanations(self) -> Iterator[tuple[str, list[str], list[str]]]:
         """For each row: a sentence, example peers, and the reasons for its confidence."""
         rows, explainer = self.ranking.rows, explanation.Explainer(self.engine)
-        words = labelled(self.placed()).with_columns(words=self.engine.peering.describe(rows.group))
-        said = sentences.sentences(words.with_columns(group=sentences.group_label()))
+        said = sentences.sentences(self.worded())
         for sentence, *numbers in zip(
             said, rows.entity, rows.statement, rows.group, rows.peers, strict=True
         ):

@@ -36,7 +36,7 @@ def claim_parts(rows: pl.DataFrame) -> pl.DataFrame:
     if rows["template"].count():
         entity = pl.col("entity") if "entity" in rows else pl.lit("it")
         before, after = (part.str.split(_ENTITY).list.join(entity) for part in (before, after))
-    instead = pl.when(~pl.col("is_flag")).then(" (" + pl.col("instead") + ")")
+    instead = pl.when(kind="grounded", is_flag=False).then(" (" + pl.col("instead") + ")")
     return rows.select(before=before, value="shown", after=after + instead.fill_null(""))
 
 
