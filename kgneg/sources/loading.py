@@ -168,7 +168,10 @@ def _convert(source: ParsedSource, naming: _Naming) -> _Converted:
         return _commonsense(naming.minter, **frames)
     if source.kind == "triples":
         triples, names = naming.convert(frames["rows"], {})
-        return _Converted([triples], names)
+        if "possible" not in frames:  # only an edge table has these
+            return _Converted([triples], names)
+        possible, _ = naming.convert(frames["possible"], {})
+        return _Converted([triples, _unknown(frames["unknown"], naming, {})], names, [possible])
     rows = list(_triples_of(source).values())
     return _Converted(rows, labels=_NO_LABELS if source.wikibase else _own_names(frames["rows"]))
 
@@ -217,6 +220,7 @@ def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) ->
     ]
 
     triples = [facts, _triples(no_values, "property", _NO_VALUE, pl.col("value"))]
+    triples.append(_unknown(named.unknown, naming, mapping))
     if labelled is not None:
         unlabelled = names.filter(~pl.col("name").is_in(labelled.implode()))
         unlabelled = unlabelled.join(labels, on="term", how="left", maintain_order="left")
@@ -232,6 +236,12 @@ def _tables(tables: list[Table], naming: _Naming, labelled: pl.Series | None) ->
         ways = permutations(("term", "term_kb"))
         triples += [_triples(same, one, _MAY_MEAN, pl.col(other)) for one, other in ways]
     return _Converted(triples, names, [possible], columns, labels)
+
+
+def _unknown(cells: pl.DataFrame, naming: _Naming, mapping: dict[str, str]) -> pl.DataFrame:
+    """A blank node as the value of each `entity` and `property`, so that no value is negated."""
+    triples, _ = naming.convert(cells.with_columns(value="entity"), mapping)
+    return triples.with_columns(value=pl.lit(wikibase.UNKNOWN))
 
 
 def _commonsense(
