@@ -64,9 +64,11 @@ _TAKES_THE = _set(
     "Commonwealth Community Confederation Convention Corps Council Cross Cup Emirates Empire "
     "Federation Force Forum Foundation Fund Institute Institution Islands Kingdom League Medal "
     "Nations Navy Order Organisation Organization Party Prize Republic Society States Treaty Union "
-    "Americas Bahamas Caribbean Netherlands Philippines EU UK UN US USA USSR"
+    "Americas Bahamas Caribbean Netherlands Philippines EU OECD UK UN US USA USSR"
 )
-_TAKES_THE_BEFORE_OF = _set("College Department Hall House Legion Museum School University")
+_TAKES_THE_BEFORE_OF = _set(
+    "Center Centre College Department Hall House Legion Museum School University"
+)
 _SHORT_WORDS = _set("a am an as at be by co do ex go if in is it my no of on or so to up we")
 
 
@@ -166,6 +168,6 @@ def takes_the(name: str) -> bool:
     """
     start, *rest = re.split(r" (?:of|for|in|on) ", name, maxsplit=1)
     head = start.rpartition(" ")[2]
-    if not name[:1].isupper() or re.search(r"^(?:The|An?) |['’]s |,", start):
+    if not name[:1].isupper() or re.search(r"^(?:The|An?) |(?<!People)['’]s |,", start):
         return False
     return head in _TAKES_THE or (bool(rest) and head in _TAKES_THE_BEFORE_OF)
