@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 from kgneg.api.negations import Negation
 from kgneg.outputs.rows import Rows, labelled, with_condition
 from kgneg.store.tables import Tables
@@ -23,7 +21,7 @@ class Contradictions(Rows[Contradiction]):
     row_type = Contradiction
 
     def __init__(self, tables: Tables, inputs: Sequence[Path] = ()) -> None:
-        found = tables.found.where(pl.col("is_true"))
+        found = tables.contradicted
         super().__init__(found.ranked().with_columns(found.negations["run"]), inputs=inputs)
 
     def __repr__(self) -> str:

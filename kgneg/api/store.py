@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from kgneg import checks
 from kgneg.api.results import Results
-from kgneg.errors import UsageError, some, unknown
+from kgneg.errors import StoreError, UsageError, some, unknown
 from kgneg.graph.queries import Query
 from kgneg.options import File, Model, ReadOptions, listed
 from kgneg.store.answers import evaluate
@@ -17,7 +17,11 @@ from kgneg.store.inputs import source_files
 from kgneg.store.manifest import Manifest, StoredSource
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from kgneg.api.changes import Changes
     from kgneg.api.contradictions import Contradictions
+    from kgneg.api.verdicts import Verdicts, Worksheet
     from kgneg.sources.reading import Source
 
 
@@ -66,14 +70,16 @@ class Store:
         A file that was loaded before replaces its earlier facts. For a frame or standard input to
         do that, give it the same `name` each time.
         """
-        from kgneg.pipeline import storing
+        from kgneg.pipeline import recipes, storing
         from kgneg.sources.reading import read
         from kgneg.sources.settings import SourceSettings
 
-        settings = SourceSettings.of(checks.read_options(options))
+        given = checks.read_options(options)
+        settings = SourceSettings.of(given)
         with storing.editing(self.folder) as edit:
             reading = read(source, replace(settings, base_iri=edit.with_base(settings.base_iri)))
-            return reading.notes + storing.commit(storing.with_sources(edit, reading, name))
+            recipe = recipes.of_load(source, {**given, "name": name}, self.folder)
+            return reading.notes + storing.commit(storing.with_sources(edit, reading, recipe, name))
 
     @property
     def sources(self) -> list[StoredSource]:
@@ -82,16 +88,18 @@ class Store:
     @property
     def runs(self) -> list[RunSummary]:
         """Oldest first."""
-        from kgneg.store import frames
+        from kgneg.store.tables import Tables
 
-        state = State.open(self.folder)
-        found = frames.read(state.path / "tables", "negations")["negations"]
-        counts = {(run, true): n for run, true, n in found.group_by("run", "is_true").len().rows()}
+        tables = Tables.read(state := State.open(self.folder))
+        current, contradicted = (
+            dict(found.negations["run"].value_counts().rows())
+            for found in (tables.current, tables.contradicted)
+        )
         return [
             RunSummary(
                 each.run.id,
-                counts.get((each.run.id, False), 0),
-                counts.get((each.run.id, True), 0),
+                current.get(each.run.id, 0),
+                contradicted.get(each.run.id, 0),
                 state.manifest.is_outdated(each),
                 [origin.name for origin in each.run.origins],
                 each.run.method | each.run.scope,
@@ -112,6 +120,7 @@ class Store:
 
         A keyword such as `entity="Switzerland"` fills that variable's `VALUES ?entity { UNDEF }`.
         """
+        self.publish_verdicts()
         state = State.open(self.folder)
         if not self._database or self._database.state.path != state.path:
             self._database = Database(state)
@@ -132,13 +141,84 @@ class Store:
         from kgneg.pipeline import storing
         from kgneg.store.tables import Tables
 
+        self.publish_verdicts()
         state = State.open(self.folder)
         found = Contradictions(Tables.read(state), source_files(state))
         if retract and found:
             with storing.editing(self.folder) as edit:
                 found = Contradictions(edit.tables, source_files(state))
+                storing.withdraw_confirmations(edit)
                 storing.commit(storing.without_contradicted(edit))
         return found
+
+    def refresh(self) -> "Changes":
+        """Reads the changed sources again and repeats the runs, in one write.
+
+        What came from standard input or a frame stays as it is, and the `notes` say so.
+        """
+        from kgneg.api.arguments import settings_of
+        from kgneg.api.changes import Changes
+        from kgneg.pipeline import refreshing
+
+        State.open(self.folder)
+        return Changes.between(*refreshing.refresh(self.folder, settings_of))
+
+    def candidates(self) -> "Worksheet":
+        """The negations and gaps without a verdict, the most salient and least sure first."""
+        from kgneg.api.verdicts import Worksheet
+
+        return Worksheet.of(State.open(self.folder))
+
+    @property
+    def verdicts(self) -> "Verdicts":
+        """The verdicts that stand, oldest first."""
+        from kgneg.api.verdicts import Verdicts
+
+        return Verdicts.of(State.open(self.folder))
+
+    def add_verdict(
+        self,
+        entity: str,
+        property: str,
+        value: str | None,
+        verdict: Literal["confirmed", "refuted", "undo"],
+        *,
+        condition: str | None = None,
+        note: str | None = None,
+    ) -> list[str]:
+        """`confirmed` says that the negation holds, and `refuted` that the statement is true."""
+        import polars as pl
+
+        names = {"entity": entity, "property": property, "value": value, "condition": condition}
+        return self.add_verdicts(pl.DataFrame([names | {"verdict": verdict, "note": note}]))
+
+    def add_verdicts(self, table: "File | pl.DataFrame", encoding: str | None = None) -> list[str]:
+        """Keeps all the verdicts in a table, or none. Returns notes.
+
+        It has the columns `entity`, `property`, `value` and `verdict`, and may have `condition`
+        and `note`. A row without a verdict is skipped.
+        """
+        from kgneg.pipeline import reviewing
+
+        notes = reviewing.add(State.open(self.folder), reviewing.read_sheet(table, encoding))
+        return notes + self.publish_verdicts()
+
+    def publish_verdicts(self) -> list[str]:
+        """Brings the SPARQL database up to date with the verdicts, if it is not. Returns notes.
+
+        If the store is busy or read-only, that is left to the next write.
+        """
+        if not State.open(self.folder).lacks_verdicts:
+            return []
+        from kgneg.pipeline import storing
+
+        try:
+            with storing.editing(self.folder) as edit:
+                return storing.commit(edit)
+        except StoreError as error:
+            return [
+                f"The verdicts are kept, but SPARQL sees them only after the next write. {error}"
+            ]
 
     def export(
         self,
@@ -151,19 +231,23 @@ class Store:
         min_confidence: float | None = None,
         title: str | None = None,
         licence: str | None = None,
+        verdicts: bool = False,
     ) -> list[str]:
         """Writes the current negations, with a VoID description if as RDF. Returns notes.
 
         `everything` adds the facts. `site` is a folder for a static web site.
         `model` is another tool's form. Those with logical force take a confidence of 0.9 or more.
+        `verdicts` writes only what was reviewed: as a table, or as confirmed negations and new
+        facts. So do the models `quickstatements` and `wdno` without `properties`.
         """
         from kgneg.pipeline.exporting import ExportSettings, export_store
 
+        self.publish_verdicts()
         state = State.open(self.folder)
         ids = [identify(name, state.manifest, runs_only=True) for name in listed(runs)]
         named = tuple(listed(properties))
         settings = ExportSettings(
-            site, model, everything, tuple(ids), named, min_confidence, title, licence
+            site, model, everything, tuple(ids), named, min_confidence, title, licence, verdicts
         )
         return export_store(state, files, settings)
 

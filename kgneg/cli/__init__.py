@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from kgneg.cli import console
+from kgneg.cli import config, console, summary
 from kgneg.cli.check import check
 from kgneg.cli.comet import comet
 from kgneg.cli.completeness import completeness
@@ -24,7 +24,9 @@ from kgneg.cli.link import link
 from kgneg.cli.listing import listing
 from kgneg.cli.load import load
 from kgneg.cli.query import query
+from kgneg.cli.refresh import refresh
 from kgneg.cli.remove import remove
+from kgneg.cli.review import review
 from kgneg.cli.samples import samples
 from kgneg.cli.score import score
 from kgneg.cli.serve import serve
@@ -47,6 +49,8 @@ from kgneg.version import __version__
         listing,
         remove,
         check,
+        review,
+        refresh,
         export,
         serve,
         link,
@@ -66,17 +70,19 @@ def cli() -> None:
     """
 
 
-def _complete_paths(command: click.Command) -> None:
-    """A shell offers file names only for the parameters that are typed as paths."""
+def _equip(command: click.Command) -> None:
+    """Gives every command --config and --summary, and types its files as paths for the shell."""
+    if not isinstance(command, click.Group):
+        command.params += [config.option(), summary.option()]
     for parameter in command.params:
         shown = parameter.metavar or parameter.human_readable_name
         if re.match("FILE|DIR|FOLDER|MODEL|SOURCE|DATASET|GRAPH", shown):
             parameter.type = click.Path(readable=False)
     for each in getattr(command, "commands", {}).values():
-        _complete_paths(each)
+        _equip(each)
 
 
-_complete_paths(cli)
+_equip(cli)
 
 
 def main() -> None:
@@ -100,5 +106,9 @@ def main() -> None:
         status = console.fail("Out of memory. Use fewer rows or a smaller -k.", 1)
     except (click.Abort, KeyboardInterrupt):
         status = console.fail("Interrupted. No file was left half-written.", 1)
+    try:
+        summary.write(status)
+    except KgnegError as error:
+        status = console.fail(str(error), 1)
     # Everything is written. A query may still be running, and large arrays are slow to free.
     os._exit(status)

@@ -6,12 +6,26 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import click
 
 from kgneg.errors import OutputError
 from kgneg.text.terminal import printable
+
+
+@dataclass
+class Transcript:
+    """What the command has reported so far, for --summary."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+transcript = Transcript()
 
 
 class _Output(io.FileIO):
@@ -40,17 +54,25 @@ def standard_output() -> io.TextIOWrapper:
 
 def notes(lines: Iterable[str]) -> None:
     for line in dict.fromkeys(lines):  # several files may give the same note
+        transcript.notes += [line] if line else []
         colour = "yellow" if line.startswith("Ambiguous") else None
         click.secho(printable(line), err=True, fg=colour, dim=colour is None)
 
 
+def counts(**numbers: int) -> None:
+    transcript.counts |= numbers
+
+
 def wrote(files: Iterable[object]) -> None:
-    notes(f"Wrote {file}" for file in files if file != "-")
+    for file in (str(file) for file in files if file != "-"):
+        transcript.files.append(file)
+        click.secho(printable(f"Wrote {file}"), err=True, dim=True)
 
 
 def rows(result: Any, files: Sequence[str]) -> None:
     """With no files, a terminal gets text for people and a pipe gets TSV."""
     notes(result.notes)
+    counts(rows=len(result))
     if not files and sys.stdout.isatty():
         click.echo(result)
     else:
@@ -66,6 +88,7 @@ def report(result: Any, as_json: bool) -> None:
 
 
 def fail(message: str, status: int) -> int:
+    transcript.error = message
     with suppress(OSError):  # standard error may be on the same full disk
         click.echo(f"{click.style('Error:', fg='red', bold=True)} {printable(message)}", err=True)
     return status

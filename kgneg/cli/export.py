@@ -21,6 +21,11 @@ from kgneg.cli import console, options
     help="Only this property. Repeatable.",
 )
 @click.option("--min-confidence", type=float, help="Leave out the negations below this.")
+@click.option(
+    "--verdicts",
+    is_flag=True,
+    help="Only what was reviewed: a table of verdicts, or confirmed negations and new facts.",
+)
 @options.about
 def export(store: str, outputs: tuple[str, ...], **given: Any) -> None:
     """Write a store's current negations as files or as a web site.

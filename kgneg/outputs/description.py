@@ -14,6 +14,7 @@ from kgneg.outputs.tabular import rounded
 
 KIND = pl.Enum(get_args(Kind))
 CLASSES = ("neg:GroundedNegation", "neg:UniversalNegation", "neg:ConditionalNegation")
+_TRUE = pl.lit(f'"true"^^{term("xsd:boolean")}')
 
 
 def blocks(published: Publication) -> list[Block]:
@@ -38,6 +39,12 @@ def labels(terms: pl.DataFrame, predicate: str) -> Block:
 def _negations(published: Publication) -> Block:
     rows, mint = rounded(published.negations), published.minter.term
     is_conditional = pl.col("condition").is_not_null()
+    is_confirmed = pl.col("verdict") == "confirmed"
+    date = pl.format(f'"{{}}"^^{term("xsd:date")}', pl.col("reviewed").str.head(10))
+    confirmation: list[tuple[str, pl.Expr]] = [
+        ("neg:confirmed", pl.when(is_confirmed).then(_TRUE)),
+        ("neg:confirmedOn", pl.when(is_confirmed).then(date)),
+    ]
     return Block(
         rows.with_columns(map(decimals, rows["frequency", "confidence", "salience"])),
         mint("negation", pl.col("id")),
@@ -55,7 +62,8 @@ def _negations(published: Publication) -> Block:
             ("neg:confidence", Number(pl.col("confidence"), "xsd:decimal")),
             ("neg:salience", Number(pl.col("salience"), "xsd:decimal")),
             ("neg:topRank", integer("top_rank")),
-            ("neg:asserted", pl.when("asserted").then(pl.lit(f'"true"^^{term("xsd:boolean")}'))),
+            ("neg:asserted", pl.when("asserted").then(_TRUE)),
+            *confirmation * published.has_verdicts,
             ("neg:peerGroup", mint("group", pl.col("group"))),
             ("prov:wasGeneratedBy", mint("run", pl.col("run"))),
         ],

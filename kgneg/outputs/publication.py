@@ -32,7 +32,7 @@ class Publication:
     minter: Minter
     runs: list[Run]
     negations: pl.DataFrame
-    """The ranked columns, with each negation's `id` and `group`."""
+    """The ranked columns, with each negation's `id` and `group`, and any `verdict`."""
     groups: pl.DataFrame
     """Each `group`'s `peers` and `label`."""
     members: pl.DataFrame
@@ -41,6 +41,10 @@ class Publication:
     """A `group`, and a `part`: another group whose members are also its own."""
     terms: pl.DataFrame
     """Each `term`'s `name`, its `label` if the source has one, and a `literal` to label it with."""
+
+    @property
+    def has_verdicts(self) -> bool:
+        return "verdict" in self.negations.columns and self.negations["verdict"].count() > 0
 
     def of_runs(self, ids: Sequence[str]) -> "Publication":
         kept = {name: getattr(self, name).filter(pl.col("run").is_in(ids)) for name in OF_RUNS}
@@ -72,7 +76,8 @@ class Publication:
         labels = rows.select(column(name, "label").alias(f"{name}_label") for name in used)
         named = named.select(*RANKED, *used[3:])
         named = named.hstack(labels) if terms["label"].count() else named
-        return named.hstack(rows.select(*["asserted"] * rows["asserted"].any(), "salience"))
+        asserted, verdict = ["asserted"] * rows["asserted"].any(), ["verdict"] * self.has_verdicts
+        return named.hstack(rows.select(*asserted, "salience", *verdict))
 
 
 def negation_ids(

@@ -1,5 +1,6 @@
 """Merges a store's sources, and marks the negations and gaps that they make true."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +17,15 @@ from kgneg.pipeline.querying import Queried
 from kgneg.pipeline.settings import UserQueries
 from kgneg.sources.reading import Reading
 from kgneg.store.tables import Tables
+from kgneg.store.verdicts import VerdictLog
 
 _LABEL = term("rdfs:label")
 
 
-def with_facts(tables: Tables, reading: Reading, sure_run: str | None) -> Tables:
-    """The tables with the facts of these sources. `sure_run` has just read all of them."""
+def with_facts(
+    tables: Tables, reading: Reading, log: VerdictLog, sure_runs: Sequence[str]
+) -> Tables:
+    """The tables with these sources' facts and these verdicts. `sure_runs` have just read all."""
     queried = querying.query(reading, UserQueries(), Threads(), statements="facts")
     facts, terms = queried.glossary.spelled_out(queried.stated)
     named = terms.published().join(queried.glossary.labels, on="term", how="anti")
@@ -30,13 +34,15 @@ def with_facts(tables: Tables, reading: Reading, sure_run: str | None) -> Tables
     known = pl.concat([terms.published(), tables.found.terms])
     known = known.unique("term", keep="first", maintain_order=True)
 
+    tables = Tables(facts, replace(tables.found, terms=known), tables.gaps).judged(log)
     negations, gaps = tables.found.negations, tables.gaps
     claims = pl.concat([negations, gaps], how="diagonal")
-    is_true, is_open = np.zeros(claims.height, dtype=bool), claims["run"].ne_missing(sure_run)
+    is_true = np.zeros(claims.height, dtype=bool)
+    is_open = ~claims["run"].is_in(sure_runs) | claims["is_added"].fill_null(False)
     if is_open.any():
-        is_true[is_open] = _are_true(claims.filter(is_open), known, queried)
+        is_true[is_open] = _are_true(claims.filter(is_open), tables.found.terms, queried)
     negations = negations.with_columns(is_true=is_true[: negations.height])
-    found = replace(tables.found, negations=negations, terms=known)
+    found = replace(tables.found, negations=negations)
     return Tables(facts, found, gaps.with_columns(is_true=is_true[negations.height :]))
 
 

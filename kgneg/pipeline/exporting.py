@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -17,16 +18,20 @@ from kgneg.inference.salience import ranges
 from kgneg.options import WITH_FORCE, File, Model
 from kgneg.outputs import description, models, rdf, tabular, targets, void
 from kgneg.outputs.blocks import Graphs, of_triples
+from kgneg.outputs.models import novalue
 from kgneg.outputs.models.base import SourceTriples
-from kgneg.outputs.publication import Publication
+from kgneg.outputs.publication import TERMS, Publication
+from kgneg.pipeline import reviewing
 from kgneg.sources import stored
 from kgneg.sources.parsed import ParsedSource
 from kgneg.store.folder import State
 from kgneg.store.inputs import source_files
 from kgneg.store.tables import Tables
+from kgneg.store.verdicts import VerdictLog
 from kgneg.text.layout import counted
 
 _RDF_KINDS = ("rdf", "excerpt")
+_IS_RANGE = pl.col("value").str.ends_with(ranges.DATATYPE).fill_null(False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class ExportSettings:
     min_confidence: float | None = None
     title: str | None = None
     licence: str | None = None
+    verdicts: bool = False
 
 
 def write_model(
@@ -53,16 +59,17 @@ def write_model(
     min_confidence: float | None = None,
     inputs: Collection[Path] = (),
     facts: pl.DataFrame | None = None,
+    are_reviewed: bool = False,
 ) -> list[str]:
     """Writes all the files or none, with any `facts`. Returns notes on what was left out."""
     forms = [models.format_of(file, model) for file in files]
-    models.require_properties(model, properties)
+    if not are_reviewed:
+        models.require_properties(model, properties)
     if properties:
         terms = _properties_named(properties, published, published.negations["property"], None)
         published = published.where(pl.col("property").is_in(terms))
-    is_range = pl.col("value").str.ends_with(ranges.DATATYPE).fill_null(False)
-    count, source = published.where(is_range).negations.height, _triples_of(sources)
-    published, notes = models.exportable(model, published.where(~is_range), source, min_confidence)
+    count, source = published.where(_IS_RANGE).negations.height, _triples_of(sources)
+    published, notes = models.exportable(model, published.where(~_IS_RANGE), source, min_confidence)
     notes += [
         f"Left out {counted(count, 'range')} of numbers or dates, which {model} cannot say."
     ] * bool(count)
@@ -86,8 +93,16 @@ def export_store(state: State, files: Sequence[File], settings: ExportSettings) 
         tables = replace(
             tables, found=tables.found.where(is_named), gaps=tables.gaps.filter(is_named)
         )
+    log = VerdictLog.read(state.folder)
+    is_edit = settings.model in models.EDITS and not properties and log.standing().height
+    if settings.verdicts or is_edit:
+        return _export_verdicts(
+            state, tables, log, files, replace(settings, properties=tuple(properties))
+        )
     is_confident = pl.col("confidence") >= (settings.min_confidence or 0)
-    tables = replace(tables, found=tables.found.where(is_confident))
+    tables = replace(
+        tables, found=tables.found.where(is_confident | (pl.col("verdict") == "confirmed"))
+    )
     if settings.everything:
         tables = replace(tables, facts=_as_written(tables.facts, state))
     published, inputs = tables.current.merged(), source_files(state)
@@ -112,13 +127,77 @@ def export_store(state: State, files: Sequence[File], settings: ExportSettings) 
     else:
         targets.write(list(zip(files, map(writer, forms), strict=True)), inputs)
         notes = [f"Exported {counted(published.negations.height, 'negation')}."]
-    if contradicted := tables.found.negations.filter("is_true")["id"].n_unique():
+    if refuted := log.standing().filter(verdict="refuted").height:
+        notes.append(f"Left out {refuted:,} refuted. --verdicts writes them as new facts.")
+    if contradicted := tables.contradicted.negations["id"].n_unique():
         notes.append(f"Left out {contradicted:,} that the facts contradict (see kgneg check).")
     if settings.site is not None:
+        from kgneg.pipeline.explaining import stored_engine
         from kgneg.site import static
 
-        notes += static.write(Path(settings.site), state, tables, about, writer("ttl"))
+        engine_of = partial(stored_engine, state)
+        notes += static.write(Path(settings.site), state, tables, about, writer("ttl"), engine_of)
     return notes
+
+
+def _export_verdicts(
+    state: State, tables: Tables, log: VerdictLog, files: Sequence[File], settings: ExportSettings
+) -> list[str]:
+    """A table lists them. Any other form has the confirmed negations, and the refuted as facts."""
+    if settings.site is not None or settings.everything:
+        raise UsageError("Verdicts are exported alone. Leave out --site and --everything.")
+    rows, model, inputs = log.standing(), settings.model, source_files(state)
+    rows = (
+        rows.filter(pl.col("property").is_in(settings.properties)) if settings.properties else rows
+    )
+    confirmed = tables.current.where(pl.col("verdict") == "confirmed")
+    confirmed = confirmed.where(pl.struct(TERMS).is_last_distinct())
+    refuted = rows.filter(verdict="refuted")
+    facts = refuted.filter(~_IS_RANGE, pl.col("condition").is_null()).select(TERMS[:3]).drop_nulls()
+    counts = f"{confirmed.negations.height:,} confirmed and {refuted.height:,} refuted"
+    forms, notes = _formats(files, settings), [f"The reviewers have {counts}."]
+    if (vague := refuted.height - facts.height) and (model or set(forms) & set(targets.RDF)):
+        notes.append(f"Left out {vague:,} refuted that name no value to add.")
+
+    if model == "quickstatements":
+        facts = facts.join(tables.facts, on=TERMS[:3], how="anti", maintain_order="left")
+        edits = pl.concat(
+            [confirmed.negations.filter(~pl.col("asserted"))[TERMS], facts], how="diagonal"
+        )
+        edits = rows.join(edits, on=TERMS, how="semi", nulls_equal=True, maintain_order="left")
+        text, more = novalue.reviewed_edits(edits, log.terms)
+        targets.write([(file, partial(_write_text, text)) for file in files], inputs)
+        return notes + more
+    if model:
+        sources = [stored.read(state, s) for s in state.manifest.sources if s.kind in _RDF_KINDS]
+        return notes + write_model(
+            files,
+            model,
+            confirmed,
+            sources,
+            inputs=inputs,
+            facts=None if model == "pykeen" else facts,
+            are_reviewed=True,
+        )
+    labels = description.labels(
+        log.terms.join(confirmed.mentioned(), on="term", how="anti").filter(
+            pl.col("term").is_in(pl.concat(facts).implode())
+        ),
+        "rdfs:label",
+    )
+    graphs: Graphs = {None: [*description.blocks(confirmed), of_triples(facts), labels]}
+    writers = [
+        partial(tabular.write, reviewing.named(rows, log.terms), form)
+        if form in targets.TABULAR
+        else partial(rdf.write, graphs, form)
+        for form in forms
+    ]
+    targets.write(list(zip(files, writers, strict=True)), inputs)
+    return notes
+
+
+def _write_text(text: str, file: IO[bytes]) -> None:
+    file.write(text.encode())
 
 
 def _as_written(facts: pl.DataFrame, state: State) -> pl.DataFrame:

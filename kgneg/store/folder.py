@@ -2,6 +2,7 @@
 
     kgneg-store.json    the manifest
     kgneg-store.lock    held by the one writer
+    verdicts.jsonl      the log of verdicts, which outlasts every state
     states/<id>/        tables, sources/ and oxigraph/; each reader holds a lock on its `pin`
 
 A write builds a new state from hard links to the old one, then replaces the manifest. Whenever it
@@ -17,13 +18,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from types import ModuleType
+from typing import BinaryIO, Generic, TypeVar
 
 from kgneg.errors import StoreError, UsageError
 from kgneg.store import manifest
 from kgneg.store.manifest import Manifest
 from kgneg.version import __version__
 
+VERDICTS = "verdicts.jsonl"
 _LOCK, _STATES, _PIN = "kgneg-store.lock", "states", "pin"
 _NEVER_CHANGED = (".sst", ".parquet")
 View = TypeVar("View")
@@ -39,6 +42,16 @@ class State:
     def __init__(self, folder: Path, found: Manifest, pin: int) -> None:
         self.manifest, self.path = found, folder.absolute() / _STATES / found.state
         self.release = weakref.finalize(self, os.close, pin)
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parents[1]
+
+    @property
+    def lacks_verdicts(self) -> bool:
+        """Whether any were given after it was written."""
+        log = self.folder / VERDICTS
+        return (log.stat().st_size if log.exists() else 0) != self.manifest.verdict_bytes
 
     def __getstate__(self) -> dict[str, object]:
         """A copy for a child process relies on this one's lock."""
@@ -110,6 +123,7 @@ class Draft:
 @contextmanager
 def writing(folder: Path) -> Iterator[Draft]:
     """Makes the store if the folder is absent or empty. Only one writer at a time gets in."""
+    _fcntl()  # before any file is made
     existed = folder.exists()
     if existed and not _is_ours(folder):
         raise UsageError(f"{folder} is not a kgneg store. Give a new or empty folder.")
@@ -135,6 +149,24 @@ def writing(folder: Path) -> Iterator[Draft]:
         raise StoreError(
             f"Cannot write to {folder}: {error.strerror or error}. "
             "The store is as it was. Fix that, and try again."
+        ) from error
+
+
+@contextmanager
+def appending(folder: Path) -> Iterator[BinaryIO]:
+    """The log of verdicts, locked, and ending in a whole line. A writer need not wait for this."""
+    try:
+        with (folder / VERDICTS).open("a+b") as file:
+            _fcntl().flock(file, _fcntl().LOCK_EX)
+            if file.seek(0, os.SEEK_END) == 0:
+                _sync(folder)
+            elif os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+                file.truncate((folder / VERDICTS).read_bytes().rfind(b"\n") + 1)
+            yield file
+    except OSError as error:
+        raise StoreError(
+            f"Cannot keep the verdict in {folder}: {error.strerror or error}. "
+            "Fix that, and give it again."
         ) from error
 
 
@@ -168,8 +200,7 @@ def _leave(folder: Path, existed: bool) -> None:
 
 def _lock(path: Path, shared: bool) -> int | None:
     """A descriptor that holds the lock, or None if the file is taken or gone."""
-    import fcntl  # not on Windows, where the rest of kgneg still runs
-
+    fcntl = _fcntl()
     try:
         descriptor = os.open(path, os.O_RDONLY if shared else os.O_RDWR)
     except FileNotFoundError:
@@ -180,6 +211,17 @@ def _lock(path: Path, shared: bool) -> int | None:
             return descriptor
     os.close(descriptor)
     return None
+
+
+def _fcntl() -> ModuleType:
+    try:
+        import fcntl
+    except ImportError:  # on Windows, where the rest of kgneg still runs
+        raise StoreError(
+            "A store needs the file locks of Linux or macOS (fcntl), and this system has none. "
+            "On Windows, use WSL, or write files with -o."
+        ) from None
+    return fcntl
 
 
 def _link_or_copy(source: str, target: str) -> None:

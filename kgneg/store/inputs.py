@@ -8,9 +8,8 @@ from kgneg.store.folder import State
 
 def source_files(state: State) -> list[Path]:
     """Where each file was, and where it is if it has moved along with the store."""
-    folder = state.path.parents[1]
     return [
-        Path(os.path.normpath(folder / path))
+        Path(os.path.normpath(state.folder / path))
         for source in state.manifest.sources
         for path in (source.path, source.relative_path)
         if path

@@ -3,14 +3,17 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from kgneg.errors import StoreError
 from kgneg.graph.provenance import Run
 from kgneg.version import __version__
 
 FORMAT = 2
-"""Format 1 has no salience, and no `default_graphs`: its default graph repeats every triple."""
+"""Format 1 has no salience, verdicts or recipes, and its default graph repeats every triple."""
 FILE = "kgneg-store.json"
+Recipe: TypeAlias = dict[str, Any]
+"""The `sources` and `options` of a load or a run, as JSON, so that it can be repeated."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class StoredSource:
     relative_path: str | None
     """From the store, so that the source is still known when both have moved."""
     wikibase: str | None
+    recipe: Recipe | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class StoredRun:
     run: Run
     sources: list[str]
     """The ids of the sources that it read."""
+    recipe: Recipe | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Manifest:
     written_by: str = __version__
     default_graphs: list[str] = field(default_factory=list)
     """The IRIs of the named graphs that a query sees as part of the default graph."""
+    verdict_bytes: int = 0
+    """How much of the log of verdicts the state has applied."""
     format: int = FORMAT
 
     def is_outdated(self, stored: StoredRun) -> bool:
@@ -56,7 +63,7 @@ class Manifest:
         return now != {origin.sha256 for origin in stored.run.origins}
 
     def to_json(self) -> str:
-        runs = [{"sources": each.sources} | each.run.to_dict() for each in self.runs]
+        runs = [{"sources": r.sources, "recipe": r.recipe} | r.run.to_dict() for r in self.runs]
         sources = list(map(asdict, self.sources))
         whole = vars(self) | {"sources": sources, "runs": runs}
         return json.dumps(whole, indent=1)
@@ -71,7 +78,9 @@ class Manifest:
                     "Upgrade kgneg."
                 )
             found["sources"] = [StoredSource(**each) for each in found["sources"]]
-            found["runs"] = [StoredRun(Run.from_dict(r), r["sources"]) for r in found["runs"]]
+            found["runs"] = [
+                StoredRun(Run.from_dict(r), r["sources"], r.get("recipe")) for r in found["runs"]
+            ]
             return cls(**found)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError(

@@ -9,11 +9,13 @@ from kgneg.graph.iris import Minter
 from kgneg.outputs import description
 from kgneg.outputs.blocks import Block, Graphs, of_triples
 from kgneg.outputs.publication import OF_RUNS, TERMS, Publication
-from kgneg.store import frames
+from kgneg.store import frames, judging
 from kgneg.store.folder import Draft, State
+from kgneg.store.verdicts import VerdictLog
 
 _CLAIM = {"run": pl.String} | dict.fromkeys(TERMS, pl.String) | {"kind": description.KIND}
 _COUNTS = {"frequency": pl.Float64, "support": pl.Int64, "peers": pl.Int64, "rank": pl.Int64}
+_STATUS = {"is_true": pl.Boolean, "verdict": pl.String, "reviewed": pl.String}
 _GROUP = {"run": pl.String, "group": pl.String}
 SCHEMAS = {
     name: pl.Schema(columns)  # type: ignore[arg-type]
@@ -29,9 +31,10 @@ SCHEMAS = {
             "id": pl.String,
             "group": pl.String,
             "asserted": pl.Boolean,
-            "is_true": pl.Boolean,
-        },
-        "gaps": _CLAIM | _COUNTS | {"confidence": pl.Float64, "is_true": pl.Boolean},
+            "is_added": pl.Boolean,
+        }
+        | _STATUS,
+        "gaps": _CLAIM | _COUNTS | {"confidence": pl.Float64, "salience": pl.Float64} | _STATUS,
         "groups": _GROUP | {"peers": pl.Int64, "label": pl.String},
         "members": _GROUP | {"member": pl.String},
         "includes": _GROUP | {"part": pl.String},
@@ -44,7 +47,8 @@ class Tables:
     facts: pl.DataFrame
     """Every triple of the sources."""
     found: Publication
-    """What the runs found. A negation `is_true` if the facts now contradict it."""
+    """What the runs found. A negation `is_true` if the facts now contradict it. It may have a
+    `verdict`, and it `is_added` if it stands only because it was confirmed."""
     gaps: pl.DataFrame
 
     @classmethod
@@ -54,11 +58,14 @@ class Tables:
 
     @classmethod
     def read(cls, state: State) -> "Tables":
+        """With every verdict so far."""
+        tables = cls.as_written(state)
+        return tables.judged(VerdictLog.read(state.folder)) if state.lacks_verdicts else tables
+
+    @classmethod
+    def as_written(cls, state: State) -> "Tables":
         stored, manifest = frames.read(state.path / "tables", *SCHEMAS), state.manifest
-        # Format 1 has no salience.
-        stored["negations"] = pl.concat(
-            [SCHEMAS["negations"].to_frame(), stored["negations"]], how="diagonal"
-        )
+        stored = {name: _conformed(name, rows) for name, rows in stored.items()}  # for format 1
         facts, gaps = stored.pop("facts"), stored.pop("gaps")
         runs = [each.run for each in manifest.runs]
         return cls(facts, Publication(Minter.under(manifest.base_iri), runs, **stored), gaps)
@@ -69,14 +76,18 @@ class Tables:
 
     def with_run(self, new: Publication, gaps: pl.DataFrame) -> "Tables":
         def extended(name: str, old: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-            rows = rows.with_columns(is_true=False).select(old.columns).cast(SCHEMAS[name])
-            return pl.concat([old, rows])
+            return pl.concat([old, _conformed(name, rows.with_columns(is_true=False))])
 
         old = self.found
         both = {name: extended(name, getattr(old, name), getattr(new, name)) for name in OF_RUNS}
         terms = pl.concat([old.terms, new.terms]).unique("term", keep="first", maintain_order=True)
         found = Publication(old.minter, [*old.runs, *new.runs], terms=terms, **both)
         return Tables(self.facts, found, extended("gaps", self.gaps, gaps))
+
+    def judged(self, log: VerdictLog) -> "Tables":
+        if log.rows.is_empty() and not self.found.negations["verdict"].count():
+            return self
+        return Tables(self.facts, *judging.judged(self.facts, self.found, self.gaps, log))
 
     def of_runs(self, ids: list[str]) -> "Tables":
         gaps = self.gaps.filter(pl.col("run").is_in(ids))
@@ -93,7 +104,18 @@ class Tables:
     @cached_property
     def current(self) -> Publication:
         """The only negations that may be served or exported."""
-        return self.found.where(~pl.col("is_true"))
+        current = self.found.where(~pl.col("is_true") & pl.col("verdict").ne_missing("refuted"))
+        sure = pl.when(verdict="confirmed").then(1.0).otherwise("confidence")
+        return replace(current, negations=current.negations.with_columns(confidence=sure))
+
+    @cached_property
+    def contradicted(self) -> Publication:
+        """The negations that the facts contradict, and that nobody had refuted."""
+        return self.found.where(pl.col("is_true") & pl.col("verdict").ne_missing("refuted"))
+
+    @cached_property
+    def open_gaps(self) -> pl.DataFrame:
+        return self.gaps.filter(~pl.col("is_true"), pl.col("verdict").is_null())
 
     def named_graphs(self) -> Graphs:
         minter, current = self.found.minter, self.current
@@ -114,3 +136,13 @@ class Tables:
     def labels(self) -> Block:
         names = self.found.terms.filter(pl.col("term").str.contains("^<[^<]"))
         return description.labels(names, "neg:label")
+
+
+def _conformed(name: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """The columns of that table, with nulls in those that the rows lack."""
+    return rows.select(
+        pl.col(column).cast(dtype)
+        if column in rows.columns
+        else pl.repeat(None, rows.height, dtype=dtype).alias(column)
+        for column, dtype in SCHEMAS[name].items()
+    )

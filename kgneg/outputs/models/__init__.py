@@ -18,6 +18,8 @@ from kgneg.outputs.publication import Publication
 from kgneg.outputs.tabular import inert
 from kgneg.text.layout import counted
 
+EDITS = ("wdno", "quickstatements")
+"""The models for a shared KB. They take only named properties, or what a reviewer has checked."""
 _NAMES = [pl.col(f"{each}_name") for each in ("entity", "property", "value")]
 _ONLY_GROUNDED = Limit(IS_GROUNDED, "only a grounded negation is a triple")
 _NO_FORMULA = Limit(  # an apostrophe before such a name would make it another entity
@@ -68,10 +70,10 @@ def format_of(file: File, model: str) -> str:
 
 
 def require_properties(model: str | None, properties: Sequence[str] | str | None) -> None:
-    if model in ("wdno", "quickstatements") and not properties:
+    if model in EDITS and not properties:
         raise UsageError(
             f"--as {model} says that an item has no value at all. Name the properties for which "
-            "that can be true, as in --property P40 for child."
+            "that can be true, as in --property P40 for child, or confirm some with kgneg review."
         )
 
 
@@ -82,6 +84,8 @@ def exportable(
     if min_confidence is None:
         min_confidence = PUBLISHING_CONFIDENCE if model in WITH_FORCE else 0
     rows = published.negations
+    if "verdict" not in rows.columns:
+        rows = rows.with_columns(verdict=pl.lit(None, pl.String))
     for column in ("entity", "property", "value"):
         names = published.terms.select(
             pl.col("term").alias(column), pl.col("name", "label").name.prefix(f"{column}_")

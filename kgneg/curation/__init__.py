@@ -1,0 +1,1 @@
+"""The page on which a person confirms or refutes a store's negations."""
