@@ -143,7 +143,8 @@ def test_provenance_names_the_input_and_no_path(file):
 
 def test_a_negation_keeps_its_iri_when_the_table_grows(file):
     def iris(text):
-        return set(kgneg.infer(file("t.csv", text), peer_by=-1).to_rdflib().subjects(NEG.subject))
+        found = kgneg.infer(file("t.csv", text), peer_by=-1, min_confidence=0)
+        return set(found.to_rdflib().subjects(NEG.subject))
 
     assert iris("name,job\nAnn,poet\nBo,cook\n") < iris("name,job\nAl,spy\nAnn,poet\nBo,cook\n")
 
@@ -209,7 +210,7 @@ def test_an_empty_result_is_still_a_file(extension, file):
 
 
 def test_files_are_written_together_or_not_at_all(file, tmp_path):
-    found = kgneg.infer(pl.DataFrame({"name": ["bell\a", "b"], "p": ["x", "y"]}))
+    found = kgneg.infer(pl.DataFrame({"name": ["bell\a", "b"], "p": ["x", "y"]}), min_confidence=0)
     earlier = file("out.tsv", "earlier")
     with pytest.raises(kgneg.OutputError, match="XML cannot"):
         found.write("out.tsv", "out.rdf")

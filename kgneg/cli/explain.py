@@ -34,6 +34,7 @@ def explain(source: tuple[str, ...], **given: Any) -> None:
         given["top"] = 10
     negations = kgneg.infer(source, **given)
     console.notes(negations.notes)
+    console.counts(**negations.counts)
     for each in negations.explain():
         click.secho(f"\n{printable(each.sentence)}", bold=True)
         click.echo(printable(f"  For example: {'; '.join(each.examples)}"))

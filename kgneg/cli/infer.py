@@ -94,6 +94,7 @@ def infer(
             source, outputs, dask=dask, part_size=part_size, layout=layout, **given
         )
         console.notes([*found.notes, _summary(found.negations, found.withheld)])
+        console.counts(negations=found.negations, withheld=found.withheld)
         console.wrote(f"{folder}/, in {counted(found.parts, 'part')}" for folder in found.folders)
         return
     if model and not outputs:
@@ -106,6 +107,7 @@ def infer(
     kgneg.Negations.check_files(*outputs, model=model, properties=given["properties"])
     negations = kgneg.infer(source, **given)
     summary = _summary(len(negations), negations.withheld)
+    console.counts(**negations.counts)
     read = len(negations.notes)
     if outputs:
         negations.write(*outputs, layout=layout, model=model, min_confidence=0 if model else None)

@@ -17,8 +17,11 @@ def findings(rows: pl.DataFrame, more: int) -> str:
     """The top rows as numbered sentences."""
     if rows.is_empty():
         return "No negations."
-    said = enumerate(sentences.sentences(rows), 1)
-    lines = [f"{number:>3}. {printable(sentence)}." for number, sentence in said]
+    said = enumerate(rows.with_columns(sentences.sentences(rows)).iter_rows(named=True), 1)
+    lines = [
+        f"{number:>3}. {printable(row['sentence'])}{' (confirmed)' if row.get('verdict') else ''}."
+        for number, row in said
+    ]
     return "\n".join(["Top findings", *lines]) + _more(more, "negation")
 
 
@@ -33,7 +36,7 @@ def negations(rows: pl.DataFrame, more: int) -> str:
         if row["rank"] == 1:
             lines.append([row["entity"]])
         share, peers = f"{row['frequency']:.2f}", f"{row['support']:,} of {row['peers']:,}"
-        mark = " (asserted)" if row.get("asserted") else ""
+        mark = " (confirmed)" if row.get("verdict") else " (asserted)" * bool(row.get("asserted"))
         lines.append(
             [f"  {row['rank']}. {row['claim']}{mark}", share, peers, f"{row['confidence']:.2f}"]
         )

@@ -88,7 +88,7 @@ def links(
     values: pl.DataFrame, entities: pl.DataFrame, samples: dict[int, list[str]], headers: list[str]
 ) -> tuple[pl.DataFrame, list[str]]:
     """Step 3: the `entity` that each `property`'s `key` refers to. `samples` are of the cells."""
-    found, notes = [NO_LINKS], []
+    found, notes = [NO_LINKS], list[str]()
     if "label" in entities:  # a number is another row's id only if its header says so
         referring = [c for c in samples if re.fullmatch(_REFERENCE_HEADER, _words(headers[c]))]
         own = values.filter(pl.col("column").is_in(referring))

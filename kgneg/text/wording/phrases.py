@@ -116,9 +116,9 @@ def _derived(words: list[str]) -> dict[str, str]:
     if english.is_participle(lead) and (not after or after[0] in PREPOSITIONS):
         be = "is not" if lead in english.STATES else "was not"
         if not after:  # "directed" takes an object, "founded" a date, and "married" a yes
-            said = " ".join(words)
+            done = " ".join(words)
             has = "has" if lead in english.INTRANSITIVE else "is"
-            return {"yes": f"{has} not {said}", "range": f"{be} {said} {{in}}{{}}"}
+            return {"yes": f"{has} not {done}", "range": f"{be} {done} {{in}}{{}}"}
         return _with_object("has not" if lead in english.INTRANSITIVE else be, words)
     if {"is", "has", "also", "as", "not"}.intersection(words):  # a clause, and no noun phrase
         return {}
