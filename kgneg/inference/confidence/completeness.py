@@ -19,8 +19,8 @@ from kgneg.inference.confidence.logistic import logit, sigmoid
 from kgneg.inference.confidence.neighbourhood import ParallelLinks
 from kgneg.inference.confidence.profiles import Profiles
 
-_WITHOUT_ATTRIBUTES, _MOST_ASSUMED = 0.7, 0.97
-"""The source's completeness where nothing shows it, and the most that attributes can show."""
+_WITHOUT_ATTRIBUTES, _PLAUSIBLE = 0.7, (0.6, 0.97)
+"""The source's completeness where nothing shows it, and the range that attributes can set it in."""
 _USUAL_FILL_RATE, _FILL_RATE_WEIGHT = 0.85, 0.35
 _FEWEST_LINKS, _FEWEST_FULL_CELLS, _SMALLEST_LIMIT = 10, 5, 3
 
@@ -47,10 +47,10 @@ class Completeness:
         exclusivity = _exclusivity(profiles, fill_rate)
         weights = exclusivity * profiles.filled
         shown = (weights @ fill_rate + _WITHOUT_ATTRIBUTES) / (weights.sum() + 1)
-        of_source = float(np.clip(shown, 1 - _MOST_ASSUMED, _MOST_ASSUMED))
+        of_source = float(shown)
 
         unusual = logit(np.clip(fill_rate, 0.1, 0.99)) - logit(_USUAL_FILL_RATE)
-        of_values = sigmoid(logit(of_source) + _FILL_RATE_WEIGHT * unusual)
+        of_values = sigmoid(logit(np.clip(of_source, *_PLAUSIBLE)) + _FILL_RATE_WEIGHT * unusual)
         is_symmetric = (2 * links.reversed > links.links) & (links.links >= _FEWEST_LINKS)
         reversed_share = is_symmetric * links.reversed / (links.links + 1)
         # Editors add both directions at once, so a link is no proof where most cells are empty.
@@ -75,7 +75,7 @@ class Completeness:
             elif self.exclusivity[at] > 0.5:
                 share, why = rate, f"It takes one value, and {filled}"
             else:
-                why = f"{filled}, and single-valued properties are {self.of_source:.0%} complete"
+                why = f"{filled}, and the source as a whole is about {self.of_source:.0%} complete"
             shares.append(share)
             sentences.append(why + ".")
         return np.array(shares), sentences
