@@ -25,7 +25,7 @@ from measure import add_data_option, dataset
 
 import kgneg
 from kgneg.graph.facts import Triples
-from kgneg.inference.confidence import features, learned, meaning, neighbourhood
+from kgneg.inference.confidence import features, learned, meaning, parallel_links
 from kgneg.inference.confidence.fitting import fit
 from kgneg.inference.confidence.model import Coverage
 from kgneg.inference.confidence.profiles import Profiles
@@ -140,9 +140,6 @@ def real(data: Path | None) -> None:
 
 
 def ablation(data: Path | None) -> None:
-    def no_neighbours(_: object, asked: Any, __: object) -> Any:
-        return np.zeros((2, len(asked)))
-
     def nothing_related(_: object, asked: Any) -> Any:
         return meaning.Relatives(*np.zeros((4, len(asked))))
 
@@ -155,9 +152,8 @@ def ablation(data: Path | None) -> None:
         "Each property's own completeness": patch(
             "kgneg.inference.confidence.completeness._FILL_RATE_WEIGHT", 0
         ),
-        "Linked entities": patch.object(neighbourhood.NeighbourStatements, "counts", no_neighbours),
         "Parallel links": patch.object(
-            neighbourhood.ParallelLinks, "strongest", lambda _, asked: np.zeros(len(asked))
+            parallel_links.ParallelLinks, "strongest", lambda _, asked: np.zeros(len(asked))
         ),
     }
     results: dict[str, list[str]] = {name: [] for name in without}

@@ -16,7 +16,7 @@ import numpy as np
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints
 from kgneg.inference.confidence.logistic import logit, sigmoid
-from kgneg.inference.confidence.neighbourhood import ParallelLinks
+from kgneg.inference.confidence.parallel_links import ParallelLinks
 from kgneg.inference.confidence.profiles import Profiles
 
 _WITHOUT_ATTRIBUTES, _PLAUSIBLE = 0.7, (0.6, 0.97)

@@ -18,7 +18,7 @@ from kgneg.graph.arrays import Floats, Ints
 from kgneg.graph.facts import Triples
 from kgneg.inference.confidence.cooccurrence import Cooccurrence, are_correlated
 from kgneg.inference.confidence.logistic import logit
-from kgneg.inference.confidence.neighbourhood import NeighbourStatements, ParallelLinks
+from kgneg.inference.confidence.parallel_links import ParallelLinks
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample
 
@@ -39,9 +39,6 @@ class Features:
         correlated = are_correlated(profiles, sample)
         self.cooccurrence = Cooccurrence(profiles, sample) if correlated else None
         self.parallel_links = ParallelLinks(profiles, sample)
-        self._neighbours = (
-            NeighbourStatements(profiles, sample) if self.parallel_links.links.any() else None
-        )
 
         filled, sizes = profiles.filled, profiles.cell_sizes
         in_crowded = profiles.held.items[np.repeat(sizes > 1, sizes)]
@@ -114,11 +111,6 @@ class Features:
             features["parallel link"] = 4 * parallel
             features["parallel link, log"] = np.log(parallel + 0.001)
             features["parallel link, lacking"] = np.log1p(-0.99 * expected) * (parallel == 0)
-        if self._neighbours:
-            agree, differ = self._neighbours.counts(asked, statement)
-            features["neighbours agree"] = np.log1p(agree)
-            features["neighbours differ"] = np.log1p(differ)
-            features["neighbours lift"] = np.log((agree / share + 2) / (agree + differ + 2))
         if model := self.cooccurrence:
             column = model.columns.of_statement[statement]
             predicted, prior = model.predict(asked.entity, column), logit(share)

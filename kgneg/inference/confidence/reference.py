@@ -23,7 +23,7 @@ from kgneg.inference.confidence.logistic import Logistic, logit, sigmoid, totals
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample
 
-_MOST_ENTITIES, _MOST_INPUTS, _VALUES_A_PROPERTY, _MOST_EXAMPLES = 5_000, 400, 40, 150_000
+_MOST_ENTITIES, _MOST_INPUTS, _VALUES_A_PROPERTY, _MOST_EXAMPLES = 5_000, 700, 40, 150_000
 _FOLDS, _RIDGE, _PENALTY, _PRIOR_GAPS = 5, 15.0, 5.0, 1.0
 _FEWEST_FACTS, _LEAST_RECALL, _LEAST_KEPT = 10, 0.5, 0.4
 

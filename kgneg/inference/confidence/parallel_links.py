@@ -1,21 +1,18 @@
-"""Evidence from the links around an entity."""
+"""Evidence from other links between two nodes, such as the reverse of a symmetric link."""
 
 import numpy as np
 
 from kgneg.graph import arrays
-from kgneg.graph.arrays import Floats, Ints, Sets
+from kgneg.graph.arrays import Floats, Ints
 from kgneg.graph.facts import Triples
 from kgneg.inference.confidence.profiles import Profiles
 from kgneg.inference.confidence.sampling import Sample
 
-_MOST_NEIGHBOURS, _MOST_LINKS_A_PAIR = 16, 16
+_MOST_LINKS_A_PAIR = 16
 
 
 class ParallelLinks:
-    """Other links between the same two nodes, such as the reverse of a symmetric link.
-
-    A relation is a property, or its inverse, which is numbered after the properties.
-    """
+    """A relation is a property, or its inverse, which is numbered after the properties."""
 
     def __init__(self, profiles: Profiles, sample: Sample) -> None:
         self._nodes, self._properties = profiles.nodes + 1, profiles.properties
@@ -63,28 +60,3 @@ class ParallelLinks:
         strongest = np.zeros(len(asked))
         np.maximum.at(strongest, at[owners], self._rates[arrays.find(self._keys, keys)])
         return strongest
-
-
-class NeighbourStatements:
-    """The statements of linked entities: poets are influenced by poets."""
-
-    def __init__(self, profiles: Profiles, sample: Sample) -> None:
-        self._profiles, links = profiles, profiles.links()
-        node, other = np.append(links.entity, links.value), np.append(links.value, links.entity)
-        property_ = np.tile(links.property, 2)
-        ranked = arrays.order(sample.node_keys[other])
-        ranked = ranked[arrays.order(node[ranked], profiles.uses[property_[ranked]])]
-        kept = ranked[arrays.places(node[ranked]) < _MOST_NEIGHBOURS]  # by the rarest properties
-        self._links = Sets.of(node[kept], np.arange(len(kept)), profiles.nodes, len(kept))
-        self._other, self._property = other[kept], property_[kept]
-
-    def counts(self, asked: Triples, statements: Ints) -> tuple[Ints, Ints]:
-        """How many of them hold the statement, and how many have only other values."""
-        at, link = self._links.expand(asked.entity)
-        # A link by the property asked about could be the hidden fact itself.
-        usable = (self._property[link] != asked.property[at]) & (statements[at] >= 0)
-        at, other = at[usable], self._other[link[usable]]
-        filled = self._profiles.cells.contains(other, asked.property[at])
-        at, other = at[filled], other[filled]
-        holds = self._profiles.held.contains(other, statements[at])
-        return arrays.sums(at, holds, len(asked)), arrays.sums(at, ~holds, len(asked))
