@@ -168,6 +168,14 @@ def test_a_list_of_an_entitys_items_is_not_negated_across_its_rows_and_tables():
     assert lacking(found, "a") == {("c", "gin: ale")}
 
 
+def test_score_knows_other_spellings_and_an_explicit_no(file):
+    table = file("t.csv", "name,land,nuts\na,México,1\nb,Peru,0\nc,Fiji,1")
+    true = [("a", "land", "Mexico"), ("a", "nuts", "yes"), ("b", "nuts", "0")]
+    false = [("b", "land", "Mexico"), ("b", "nuts", "yes"), ("a", "nuts", "0")]
+    found = kgneg.score(table, true + false, completeness=1)
+    assert [each.confidence for each in found] == [0, 0, 0, 1, 1, 1]
+
+
 def test_keep_case_tells_spellings_apart():
     found = named({"name": list("abc"), "c": ["us", "US", "u.s."]}, keep_case=True)
     assert lacking(found, "a") == {("c", "US")}

@@ -11,15 +11,18 @@ from urllib.parse import parse_qs
 
 import pyoxigraph as ox
 import pytest
+from click.testing import CliRunner
 from items import KB, LABELS, MEASURED, WIKIDATA, as_rdf, ids, truthy, wrongly_measured
 from serving import kgneg_serve, local_server
 from virtuoso import codex, running
 
 import kgneg
+from kgneg.cli import cli
 from kgneg.sources import service
 from kgneg.sources.endpoint import client, fetching
 
-ALL = {"min_confidence": 0, "k": 20}
+ALL = {"min_confidence": 0, "completeness": 1, "k": 20}
+EVERY = {"peer_by": -1, "min_confidence": 0, "k": 99}
 
 
 def counts(negations):
@@ -47,6 +50,7 @@ def virtuoso(tmp_path_factory):
         yield holding
 
 
+@pytest.mark.services
 @pytest.mark.parametrize("row_limit", [10_000, 1_000])
 def test_virtuoso_with_statements_gives_what_the_file_does(virtuoso, row_limit):
     url, file = virtuoso(crowd(), row_limit)
@@ -66,16 +70,20 @@ def test_virtuoso_with_statements_gives_what_the_file_does(virtuoso, row_limit):
         assert counts(kgneg.infer(url, **options, **ALL)) == counts(local) != []
 
 
-def test_precision_and_units_come_from_an_endpoint(virtuoso):
-    everything = {"peer_by": -1, "min_confidence": 0, "k": 99}
+def test_precision_and_units_come_from_an_endpoint():
     with mock(as_rdf(MEASURED)) as (url, _):
-        found = kgneg.infer(url, **everything)
+        found = kgneg.infer(url, **EVERY)
     assert wrongly_measured(found) == [] and "best-ranked" not in " ".join(found.notes)
     with mock(truthy(MEASURED)) as (url, _):
-        assert "best-ranked" in " ".join(kgneg.infer(url, **everything).notes)
-    assert wrongly_measured(kgneg.infer(virtuoso(as_rdf(MEASURED), 10_000)[0], **everything)) == []
+        assert "best-ranked" in " ".join(kgneg.infer(url, **EVERY).notes)
 
 
+@pytest.mark.services
+def test_precision_and_units_come_from_virtuoso(virtuoso):
+    assert wrongly_measured(kgneg.infer(virtuoso(as_rdf(MEASURED), 10_000)[0], **EVERY)) == []
+
+
+@pytest.mark.services
 @pytest.mark.parametrize("row_limit", [10_000, 1_000])
 def test_virtuoso_with_codex_gives_what_the_file_does(virtuoso, public_data, row_limit):
     url, file = virtuoso(codex(public_data / "codex-s"), row_limit)
@@ -87,6 +95,7 @@ def test_virtuoso_with_codex_gives_what_the_file_does(virtuoso, public_data, row
         )
 
 
+@pytest.mark.services
 def test_kgneg_serve_gives_what_the_file_does(file):
     dump = file("kb.nt", crowd())
     kgneg.infer([dump], store="kb", peer_by="P101", k=1)
@@ -179,10 +188,16 @@ MISHAPS = {
 }
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
-def test_a_passing_mishap_changes_nothing(expected, mishap):
-    with mock(SMALL) as (url, smooth):
+@pytest.fixture(scope="module")
+def smooth():
+    """The requests of a run in which nothing goes wrong."""
+    with mock(SMALL) as (url, requests):
         kgneg.infer(url, **ASKED)
+    return requests
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_passing_mishap_changes_nothing(expected, smooth, mishap):
     with mock(SMALL, MISHAPS[mishap]) as (url, requests):
         assert counts(kgneg.infer(url, **ASKED)) == expected
     assert len(requests) > len(smooth)
@@ -237,28 +252,21 @@ def test_a_redirect_is_not_followed():
     assert not reached
 
 
-def test_credentials_are_sent_and_never_written_and_the_cache_spares_requests(cli, monkeypatch):
+def test_credentials_are_sent_and_never_written_and_the_cache_spares_requests(monkeypatch):
     monkeypatch.setenv("KGNEG_TOKEN", "s3cret")
-    command = (
-        "--entity",
-        "Q22",
-        "--peer-by",
-        "P101",
-        "--cache",
-        "cache",
-        "-o",
-        "a.ttl",
-        "--store",
-        "kb",
-    )
+    command = "--entity Q22 --peer-by P101 --cache cache -o a.ttl --store kb"
+
+    def infer(url, options):
+        return CliRunner().invoke(cli, ["infer", url, *options.split()])
+
     with mock(SMALL) as (url, requests):
-        said = cli("infer", f"{url}?key=s3cret", *command).stderr
+        said = infer(f"{url}?key=s3cret", command).stderr
         assert {each.headers["Authorization"] for each in requests} == {"Bearer s3cret"}
         asked = len(requests)
-        assert cli("infer", f"{url}?key=s3cret", *command).returncode == 0
+        assert infer(f"{url}?key=s3cret", command).exit_code == 0
         assert len(requests) == asked and len(kgneg.Store("kb").runs) == 1
     with mock(SMALL, lambda r, _: r.reply(401, str(r.headers).encode())) as (url, _):
-        said += cli("infer", url, *command[:4]).stderr
+        said += str(infer(url, "--entity Q22").exception)
     written = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
     assert "401" in said and "s3cret" not in said and b"s3cret" not in written
     with pytest.raises(kgneg.UsageError, match="out of the URL"):

@@ -183,9 +183,23 @@ def negated(source, entity, **options):
     return {(each.property, each.value) for each in found if each.entity == entity}
 
 
+def test_a_typed_edge_table_negates_no_other_spelling_or_item(file, tmp_path):
+    edges = ["a speaks French", "b speaks French", "b speaks Thai", "b speaks Urdu"]
+    edges += ["c Speaks french", "c speaks Thai/Lao"]
+    source = file("e.csv", text(map(str.split, ["subject predicate object", *edges])))
+    kgneg.Store(tmp_path / "kb").load(source)
+    assert negated(source, "c") == negated(tmp_path / "kb", "c") == {("speaks", "Urdu")}
+    assert ("c", "Speaks", "french") in triples(source, format="triples")
+
+
 def test_an_undirected_edge_holds_both_ways(file):
     source = file("e.csv", "Source,Target,Type,Label\na,b,Undirected,knows\nb,c,Directed,knows")
     assert triples(source) == {("a", "knows", "b"), ("b", "knows", "a"), ("b", "knows", "c")}
+
+
+def test_a_query_services_unknown_value_may_be_any(file):
+    rows = "item,job,land\na,poet,Peru\nb,http://www.wikidata.org/.well-known/genid/1,Fiji"
+    assert negated(file("q.csv", rows), "b") == {("land", "Peru")}
 
 
 def test_schema_org_markup_without_ids_is_known_by_its_names(file):

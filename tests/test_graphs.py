@@ -78,11 +78,8 @@ def test_names_are_iris_with_labels_beside_them(file):
         2,
         4,
     )
-    assert (first.entity_label, first.property_label, first.value_label) == (
-        "Bob",
-        "occupation",
-        "poet",
-    )
+    labels = first.entity_label, first.property_label, first.value_label
+    assert labels == ("Bob", "occupation", "poet")
     assert every(file("g.ttl", PEOPLE), entities=f"<{EX}ann>")[0].entity_label == "Ann"
 
 
@@ -188,7 +185,7 @@ def test_sources_merge_and_labels_name_things(file):
 def test_own_peers_query():
     query = """SELECT ?entity ?group {
         ?entity property:born/rdfs:label ?year BIND(SUBSTR(?year, 1, 2) AS ?group) }"""
-    found = kgneg.infer("sample:physicists", peers_query=query)
+    found = kgneg.infer("sample:physicists", peers_query=query, min_confidence=0)
     assert {n.peers for n in found if n.entity == "Max Planck"} == {14}
 
 

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import json
 import random
 from datetime import date
@@ -207,7 +208,7 @@ def test_time_qualifiers_order_the_holders_of_an_office(file, name):
         options = {"peer_by": peer_by, "peer_mode": "previous", "min_confidence": 0}
         return kgneg.explain(dump, "Q1", **options)[0].sentence
 
-    assert first("P39") == "Q1: P102 is not Q7, unlike the previous 4 by consul"
+    assert first("P39") == "Q1 does not have Q7 under “P102” (Q8), unlike all previous 4 by consul"
     assert first("P39=Q101") == "Q1: P102 is not Q9, unlike the previous 1 by Q101"
     assert {n.peers for n in kgneg.infer(dump, peer_by="P39=consul", entities="Q1")} <= {5}
 
@@ -230,11 +231,10 @@ def test_a_cut_off_dump_is_an_error(file, name, cut):
         kgneg.infer(file(name, cut(FORMS[name](KB, LABELS))), where="P31=Q5")
 
 
-def test_a_dump_can_come_through_a_pipe(cli):
-    done = cli(
-        "infer", "-", "--format", "wikibase", "--where", "P31=Q5", "-o", "-", stdin=as_json(KB)
-    )
-    assert "about 6 entities" in done.stderr and "Q901" in done.stdout
+def test_a_dump_can_come_through_a_pipe(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(as_json(KB).encode())))
+    found = kgneg.infer("-", format="wikibase", where="P31=Q5", min_confidence=0)
+    assert "about 6 entities" in " ".join(found.notes) and "Q901" in " ".join(ids(found))
 
 
 @pytest.mark.parametrize("ending", ["nt", "ttl"])
@@ -300,7 +300,7 @@ def test_asserted_negations_keep_within_k_and_are_marked_everywhere(file):
         next(iter(kgneg.Store("kb").query("SELECT (COUNT(*) AS ?n) { ?s neg:asserted true }")))["n"]
         == 2
     )
-    assert list(found.explain())[2].sentence == "Q21: has no P999, as the source states"
+    assert list(found.explain())[2].sentence == "Q21 has nothing under “P999”, as the source states"
 
 
 @pytest.mark.parametrize(
@@ -321,7 +321,10 @@ def test_a_table_joins_a_kb(file, mapping):
     negated = ids(found)
     assert not {"Q22 P106 Q901", "Q21 P106 Q901", "Q21 P166 Q7", "Q90 P26"} & negated
     assert {"Ann P106 Q901", "Q90 P166 Q7"} <= negated and {n.peers for n in found} == {8}
-    assert kgneg.infer(sources, mapping="map.txt", peer_by="job", entities="Q90")[0].peers == 4
+    by_job = kgneg.infer(
+        sources, mapping="map.txt", peer_by="job", entities="Q90", min_confidence=0
+    )
+    assert by_job[0].peers == 4
 
 
 def test_a_bad_mapping_is_explained(file):

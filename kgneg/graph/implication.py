@@ -64,14 +64,14 @@ def implied_by(
     wanted = used | set(also)
     readings = links.filter(property=MAY_MEAN).select(value="entity", next="value")
     if links.height == readings.height and wanted == used and not _have_built_in_rules(used):
-        return _new(_other_readings(stated, readings), stated) if readings.height else links
+        return _unstated(_other_readings(stated, readings), stated) if readings.height else links
 
     known = pl.concat([stated, links.filter(_PROPERTY != MAY_MEAN)])
     known = pl.concat([known, _other_readings(known, readings)])
     clusters = Clusters([*_ALWAYS_GIVEN, *CHARACTERISTICS, THING])
     asked = {*used, *map(_usual_spelling, used), *_ALWAYS_GIVEN}
     ontology, axioms = Ontology([], wanted), None
-    known = _represented(known, clusters, _equal_terms(known, wanted, with_literals=False))
+    known = _with_representatives(known, clusters, _equal_terms(known, wanted, with_literals=False))
     while axioms != (axioms := _axioms(known, wanted, ontology, clusters)):
         ontology = Ontology(axioms, wanted)
         targets = _targets(ontology, wanted)
@@ -84,15 +84,15 @@ def implied_by(
         known = pl.concat([known, as_frame(ontology.facts, known)])
         known = pl.concat([known, _consequences(known, ontology, targets)])
         equal = _equal_terms(known, wanted, with_literals=bool(ontology.rules))
-        known = _represented(known, clusters, equal)
+        known = _with_representatives(known, clusters, equal)
         if ontology.rules:
             derived = _reasoned(known, ontology, clusters)
             known = pl.concat([known, derived, _consequences(derived, ontology, targets)])
-            known = _represented(known, clusters, [])
+            known = _with_representatives(known, clusters, [])
 
     known = pl.concat([known, _required_values(known, ontology, targets)])
     matters = _PROPERTY.is_in(list(wanted)) & ~_VALUE.cat.starts_with(AUXILIARY)
-    plain = _new(known.slice(stated.height).filter(matters), stated)
+    plain = _unstated(known.slice(stated.height).filter(matters), stated)
     twins = [(each, REPRESENTED_BY, one) for each, one in clusters.representatives().items()]
     last_steps = [(name, LAST_STEP, name) for name in ontology.last_steps & wanted]
     return pl.concat(
@@ -112,7 +112,7 @@ def _other_readings(triples: pl.DataFrame, readings: pl.DataFrame) -> pl.DataFra
     return ambiguous.join(readings, on="value").select("entity", "property", value="next")
 
 
-def _new(triples: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
+def _unstated(triples: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
     near = stated.filter(_ENTITY.is_in(triples["entity"].implode()))
     return triples.unique().join(near, on=TRIPLE, how="anti")
 
@@ -138,7 +138,7 @@ def _equal_terms(
     return pairs
 
 
-def _represented(
+def _with_representatives(
     known: pl.DataFrame, clusters: Clusters, equal: list[tuple[str, str]]
 ) -> pl.DataFrame:
     """The same rows, with each end replaced by its representative. Adds to the clusters."""
@@ -157,6 +157,7 @@ def _represented(
 def _axioms(
     known: pl.DataFrame, wanted: Collection[str], before: Ontology, clusters: Clusters
 ) -> set[Triple]:
+    """The axioms among the known triples. `before` is the ontology of the previous round."""
     is_characteristic = (_PROPERTY == TYPE) & _VALUE.is_in(list(before.characteristics))
     axioms = set(known.filter(_PROPERTY.is_in(list(AXIOMS)) | is_characteristic).rows())
     axioms |= {(name, SUBPROPERTY, _MEMBER) for name in wanted if _NTH_MEMBER.match(name)}
@@ -175,8 +176,8 @@ def _targets(ontology: Ontology, wanted: Collection[str]) -> set[str]:
 def _consequences(
     triples: pl.DataFrame, ontology: Ontology, targets: Collection[str]
 ) -> pl.DataFrame:
-    """By the rules that look at one triple."""
-    typed = _turned(triples, ontology.classes_of_ends).select(
+    """What follows by domains, ranges, subproperties and inverses, from one triple at a time."""
+    typed = _oriented(triples, ontology.classes_of_ends).select(
         "entity", property=pl.lit(TYPE, triples["property"].dtype), value="next"
     )
     typed = typed.unique()
@@ -185,12 +186,15 @@ def _consequences(
         for target in targets
         for source, is_reversed in ontology.properties.sources([target]) - {(target, False)}
     ]
-    rewritten = _turned(pl.concat([triples, typed]), rewrites)
+    rewritten = _oriented(pl.concat([triples, typed]), rewrites)
     return pl.concat([typed, rewritten.select("entity", property="next", value="value").unique()])
 
 
-def _turned(triples: pl.DataFrame, rules: Collection[tuple[str, str, bool]]) -> pl.DataFrame:
-    """For each rule (property, next, is reversed), the ends of its triples beside `next`."""
+def _oriented(triples: pl.DataFrame, rules: Collection[tuple[str, str, bool]]) -> pl.DataFrame:
+    """Applies rules of the form (property, next, is reversed).
+
+    Each triple of the property gives a row with `next` and its two ends, swapped if reversed.
+    """
     terms = triples["property"].dtype
     schema = {"property": terms, "next": terms, "is_reversed": pl.Boolean()}
     return triples.join(pl.DataFrame(list(rules), schema, orient="row"), on="property").select(
@@ -201,6 +205,7 @@ def _turned(triples: pl.DataFrame, rules: Collection[tuple[str, str, bool]]) -> 
 
 
 def _reasoned(known: pl.DataFrame, ontology: Ontology, clusters: Clusters) -> pl.DataFrame:
+    """What follows by the rules that join several triples."""
     rules, superclasses, names = ontology.for_reasoner()
     matters = _PROPERTY.is_in(list(names - {SAME_AS}))
     if not ontology.needs_every_type():

@@ -135,10 +135,13 @@ class Ontology:
         self.joined_transitive = self.transitive & self._sources(needed)
         """The transitive properties of which rules need every triple."""
         self.repeating = {rule.head[1]: rule for rule in joins if self._stands_alone(rule)}
-        """Chains such as "at, then in, is at", by their property. They need no reasoner."""
+        """Each property with a chain through itself, such as :at from (:at :in), and that rule.
+
+        `value_sets` follows these without the reasoner.
+        """
 
     def for_reasoner(self) -> tuple[list[Rule], Graph, set[str]]:
-        """The rules, with those that feed them; the superclasses that matter; their properties."""
+        """The rules and those that feed them, the superclasses that they need, their properties."""
         rules = [rule for rule in self.rules if rule is not self.repeating.get(rule.head[1])]
         patterns = [pattern for rule in rules for pattern in rule.body]
         names = {name for _, name, _ in patterns} | self.joined_transitive | {SAME_AS}
@@ -241,15 +244,15 @@ class Ontology:
                 yield Rule(body, (X, TYPE, intersection))
         for restriction, name, value in self._restrictions(term("owl:hasValue")):
             yield Rule([(X, TYPE, restriction)], (X, name, value))  # cls-hv1
-            yield from self._spreading(AUXILIARY + value, name, True, restriction)  # cls-hv2
+            yield from self._class_along(AUXILIARY + value, name, True, restriction)  # cls-hv2
         for restriction, name, of in self._restrictions(term("owl:someValuesFrom")):  # cls-svf
-            yield from self._spreading(of, name, True, restriction)
+            yield from self._class_along(of, name, True, restriction)
         for restriction, name, of in self._restrictions(term("owl:allValuesFrom")):  # cls-avf
-            yield from self._spreading(restriction, name, False, of)
+            yield from self._class_along(restriction, name, False, of)
         for restriction, _, _ in self.required:
             yield Rule([(X, TYPE, restriction)], (X, HAS_SOME, restriction))
 
-    def _spreading(self, start: str, name: str, is_backward: bool, end: str) -> Iterator[Rule]:
+    def _class_along(self, start: str, name: str, is_backward: bool, end: str) -> Iterator[Rule]:
         """What a property links to a member of the class `start` is a member of `end`."""
 
         def step(known: str, name: str, is_backward: bool, implied: str) -> Rule:

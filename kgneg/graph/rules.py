@@ -13,9 +13,8 @@ SUBPROPERTY, INVERSE = term("rdfs:subPropertyOf"), term("owl:inverseOf")
 EQUIVALENT, SYMMETRIC = term("owl:equivalentProperty"), term("owl:SymmetricProperty")
 TYPE = term("rdf:type")
 REPRESENTED_BY, INCLUDES, UNDER = map(term, ("neg:representedBy", "neg:includes", "neg:under"))
-"""Among implied triples, these carry the `twins`, `inclusions` and `broader` of `Facts`."""
 LAST_STEP = term("neg:lastStep")
-"""It carries their `last_steps`."""
+"""`Facts.of` turns triples with these into `twins`, `inclusions`, `broader` and `last_steps`."""
 
 
 class PropertyRules:

@@ -61,6 +61,7 @@ def with_sets(known: pl.DataFrame, ontology: Ontology, wanted: Collection[str]) 
 
 
 def _as(name: str, triples: pl.DataFrame, is_reversed: bool) -> pl.DataFrame:
+    """The triples under another property, with their ends swapped if reversed."""
     entity, value = (_VALUE, _ENTITY) if is_reversed else (_ENTITY, _VALUE)
     return triples.select(entity=entity, property=pl.lit(name, triples["value"].dtype), value=value)
 

@@ -9,8 +9,10 @@ from kgneg.graph import literals
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.graph.namespaces import NAMESPACES
-from kgneg.graph.terms import Terms
+from kgneg.graph.terms import IS_MADE_FROM_NAME, Terms
 from kgneg.inference.statements import GROUNDED, NONE, UNIVERSAL, are_true
+from kgneg.text import booleans
+from kgneg.text.spelling import loose
 
 
 def contradicted(facts: Facts, claims: pl.DataFrame, terms: pl.DataFrame) -> Bools:
@@ -55,18 +57,21 @@ def may_be_true(facts: Facts, entity: Ints, property_: Ints, names: pl.Series) -
     kind = np.where(value == NONE, UNIVERSAL, GROUNDED)
     asked = Triples(entity[row], property_[row], value)
     true = row[are_true(facts, kind, np.full(len(row), NONE), asked)]
-    return np.bincount(true, minlength=len(names)) > 0
+    says_no = pl.select(booleans.answer(pl.lit(names)).eq_missing(False)).to_series().to_numpy()
+    is_denied = facts.cells_of(facts.asserted).contains(entity, property_)
+    return np.asarray((np.bincount(true, minlength=len(names)) > 0) | (says_no & is_denied))
 
 
 def _could_mean(pool: Terms, names: pl.Series) -> tuple[Ints, Ints]:
-    """Each name's index beside every term that it matches, or whose value it equals."""
+    """Each name's index beside every term that it matches, spells another way, or equals."""
+    name, key = pl.col("name"), pl.col("key")
     spelled_out = names.str.strip_chars("<>").str.replace("^schema:", NAMESPACES["schema"])
-    given, own = (
-        literals.value_keys(each).to_frame("key").with_row_index()
-        for each in (spelled_out, pool.table["name"])
-    )
-    equal = given.join(own, on="key").drop("key").cast(pl.Int64).to_numpy().T
-    at, terms = np.append(np.array(pool.could_mean(names)), equal, axis=1)
+    given, own = spelled_out.to_frame("name").with_row_index(), pool.table.with_row_index()
+    sides = [[each.with_columns(key=literals.value_keys(each["name"])) for each in (given, own)]]
+    for spelling in (loose(name), booleans.answer(name)):
+        sides.append([t.with_columns(key=spelling) for t in (given, own.filter(IS_MADE_FROM_NAME))])
+    equal = pl.concat(one.join(other, on=key)["index", "index_right"] for one, other in sides)
+    at, terms = np.hstack([np.array(pool.could_mean(names)), equal.cast(pl.Int64).to_numpy().T])
     return at, terms
 
 

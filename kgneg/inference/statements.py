@@ -68,7 +68,9 @@ class Statements:
         claims = _claims(facts.counted, facts.stated, facts, kinds, code)
         keys, held = _numbered(claims, code.keys(UNIVERSAL, asserted, NONE, NONE), code.nodes)
         known = _Known.of(facts, facts.entities, _beyond_held(facts, kinds), keys, code)
-        return cls(*code.parts(keys), held, [known, *_reached(facts, keys, code)], code, keys)
+        return cls(
+            *code.parts(keys), held, [known, *_followed_links(facts, keys, code)], code, keys
+        )
 
 
 def are_true(facts: Facts, kind: Ints, condition: Ints, asked: Triples) -> Bools:
@@ -161,7 +163,7 @@ class _Known:
 def _claims(
     triples: Triples, about_values: Triples, facts: Facts, kinds: Collection[Kind], code: _Code
 ) -> Iterator[tuple[Ints, Ints]]:
-    """In parts, each entity beside the key of each statement that the triples state of it."""
+    """In batches, each entity beside the key of each statement that the triples state of it."""
     named = facts.nodes.is_named
     for start in range(0, len(triples), _AT_ONCE):
         own = triples[start : start + _AT_ONCE]
@@ -210,8 +212,11 @@ def _beyond_held(facts: Facts, kinds: Collection[Kind]) -> Triples:
     return stated + further if needs_all else further
 
 
-def _reached(facts: Facts, keys: Ints, code: _Code) -> Iterator[_Known]:
-    """A book on cats is on animals, so "its broader concept is not animals" would only mislead."""
+def _followed_links(facts: Facts, keys: Ints, code: _Code) -> Iterator[_Known]:
+    """Blocks a link to a value that the entity already has by way of that link.
+
+    A book on cats is on animals, so "its broader concept is not animals" would only mislead.
+    """
     kind, property_, _, value = code.parts(keys)
     if (is_last_step := (kind == GROUNDED) & np.isin(property_, facts.last_steps)).any():
         inferred, first = facts.implied + facts.inherited, property_[is_last_step][0]
@@ -223,7 +228,10 @@ def _reached(facts: Facts, keys: Ints, code: _Code) -> Iterator[_Known]:
 def _key_ranges(
     steps: Triples, facts: Facts, kinds: Collection[Kind], code: _Code
 ) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """In parts: an entity, and a range of keys that its step makes true. A value is its place."""
+    """In batches, each triple's entity beside a range of the keys that the triple makes true.
+
+    In these keys, a value is numbered by its place in the hierarchy.
+    """
 
     def of_values(entity: Ints, no_value: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:
         at, starts, stops = facts.hierarchy.ranges(values)

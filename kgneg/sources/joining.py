@@ -50,11 +50,11 @@ def terms_of(names: pl.Series, base: str, are_properties: bool = False) -> pl.Se
     return terms.replace(dict.fromkeys(invalid)) if invalid else terms
 
 
-def entities_of(parts: Sequence[ParsedSource], base: str) -> list[str]:
+def entities_of(sources: Sequence[ParsedSource], base: str) -> list[str]:
     names = [
-        part.frames["entities" if part.kind == "table" else "rows"]["entity"]
-        for part in parts
-        if part.kind in ("table", "triples")
+        source.frames["entities" if source.kind == "table" else "rows"]["entity"]
+        for source in sources
+        if source.kind in ("table", "triples")
     ]
     return terms_of(pl.concat(names).unique(), base).drop_nulls().sort().to_list() if names else []
 
@@ -69,7 +69,7 @@ def read_mapping(file: Input, encoding: str | None, base: str) -> dict[str, str]
             if not text or text.startswith("#"):
                 continue
             found = re.fullmatch(r"(.+?)\s*(?:[\t,;=]|:\s|->|\s)\s*([^\s,;]+)", text)
-            column, name = (part.strip("\"' ") for part in found.groups()) if found else ("", "")
+            column, name = (each.strip("\"' ") for each in found.groups()) if found else ("", "")
             if property_ := terms_of(pl.Series([name]), base, are_properties=True)[0]:
                 mapping[column] = property_
             elif mapping or re.search(r"\d", name):  # else a title or a header
@@ -106,10 +106,13 @@ def mapped(sources: Sequence[ParsedSource], mapping: dict[str, str]) -> list[Par
     return [with_terms(source) if source.kind == "table" else source for source in sources]
 
 
-def labelled(parts: Sequence[ParsedSource]) -> pl.DataFrame:
-    """Each `term` in the Wikibase parts, beside the folded `key` of its label."""
+def labelled(sources: Sequence[ParsedSource]) -> pl.DataFrame:
+    """Each `term` in the graphs among the sources, beside the folded `key` of its label."""
     frames = [
-        rows for part in parts if part.kind in ("rdf", "excerpt") for rows in part.frames.values()
+        rows
+        for source in sources
+        if source.kind in ("rdf", "excerpt")
+        for rows in source.frames.values()
     ]
     labels = pl.concat(
         [pl.DataFrame(schema=dict.fromkeys(("entity", "property", "value"), pl.String)), *frames]

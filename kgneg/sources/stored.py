@@ -1,4 +1,4 @@
-"""A store as a source: the parts that it keeps, and which of them a new part replaces."""
+"""A store as a source: the sources that it keeps, and which of them a new one replaces."""
 
 import os
 import secrets
@@ -22,13 +22,13 @@ def read(state: State, source: StoredSource) -> ParsedSource:
 
 
 def record(
-    part: ParsedSource, folder: Path, known: list[StoredSource], is_named: bool
+    source: ParsedSource, folder: Path, known: list[StoredSource], is_named: bool
 ) -> StoredSource:
-    """The record of a part. It has the id of the known source that the part is a version of.
+    """The record of a source. It has the id of the known one that it is a version of.
 
     That is the source with the same path, URL or bytes, or with the name that a user gave both.
     """
-    origin = part.origin
+    origin = source.origin
     path = relative = None
     if origin.path and (origin.stored_as or origin.path.is_file()):  # a pipe's path means nothing
         path = os.path.abspath(origin.path)  # noqa: PTH100  (a link such as `latest` stays itself)
@@ -48,15 +48,15 @@ def record(
 
     same = next(filter(is_same, known), None)
     if same and same.id == origin.stored_as:
-        return replace(same, wikibase=part.wikibase)
+        return replace(same, wikibase=source.wikibase)
     identifier = same.id if same else secrets.token_hex(4)
     return StoredSource(
         identifier,
         origin.name,
         origin.sha256,
-        part.kind,
+        source.kind,
         origin.portion,
         path,
         relative,
-        part.wikibase,
+        source.wikibase,
     )

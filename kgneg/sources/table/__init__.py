@@ -5,5 +5,5 @@ layout. An edge table goes on to `edges`.
 
 From cells to one table's values: reader, with missing, lists and meanings.
 
-From tables to facts: unify, with booleans, and with possible for what else a cell may mean.
+From tables to facts: unify, with `possible` for what else a cell may mean.
 """

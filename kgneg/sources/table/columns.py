@@ -60,16 +60,15 @@ def one_spelling(properties: list[pl.Series]) -> dict[str, str]:
 
 
 def families(names: list[str]) -> dict[str, str]:
-    """A key for each name, shared by those that differ only in a number or a plural.
+    """A key for each name, shared by those that differ only in a number, a rank or a plural.
 
     >>> families(["Type1", "Second type", "Types", "actor_2_name", "Q1", "pop 2020"]).values()
     dict_values(['type', 'type', 'type', 'actorname', 'q1', 'pop2020'])
     """
     name = pl.lit(pl.Series(names, dtype=pl.String))
     words = name.str.replace_all(r"(\p{Ll})(\p{Lu})|(\p{L})(\d)|_", "$1$3 $2$4")
-    stem = loose(words.str.replace_all(_NUMBERING, " ").str.strip_chars(" -.#:")).str.strip_suffix(
-        "s"
-    )
+    unnumbered = words.str.replace_all(_NUMBERING, " ").str.strip_chars(" -.#:")
+    stem = loose(unnumbered).str.strip_suffix("s")
     is_word = stem.str.contains(r"\p{L}{2}|[\p{L}--\p{Latin}]")
     keys = pl.select(pl.when(is_word).then(stem).otherwise(loose(name))).to_series()
     return dict(zip(names, keys, strict=True))

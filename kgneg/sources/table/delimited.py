@@ -126,7 +126,7 @@ class _Rows:
         ends = np.flatnonzero(is_end)
         quotes, is_valid = _quotes(data, mark, is_last)
         rows = cls._outside(codes, mark, ends, quotes)
-        if len(quotes) and (strays := rows._swallowing(mark, ends, full_width, is_valid)).any():
+        if len(quotes) and (strays := rows._stray_quotes(mark, ends, full_width, is_valid)).any():
             return cls._outside(codes, mark, ends, np.delete(quotes, np.flatnonzero(strays)))
         return rows
 
@@ -141,10 +141,10 @@ class _Rows:
         size = ends[-1] + 1 if len(ends) else 0
         return cls(codes[:size], quotes[quotes < size], ends, widths)
 
-    def _swallowing(
+    def _stray_quotes(
         self, mark: bytes, candidates: Positions, full_width: int, is_valid: bool
     ) -> NDArray[np.bool_]:
-        """Which quotes are strays in different rows, which look like one cell with rows inside."""
+        """Which quotes pair up by accident, so that whole rows would become one cell."""
         row_ends = self.ends[np.cumsum(self.widths) - 1]
         candidates = candidates[candidates < self.size]
         line_ends = candidates[self.codes[candidates] != mark[0]]

@@ -95,9 +95,8 @@ def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
 
 
 def _is_over_numbers(name: str, cells: list[str]) -> bool:
-    return not numbers.readings(name) and 2 * sum(bool(numbers.readings(c)) for c in cells) > len(
-        cells
-    )
+    numeric = sum(bool(numbers.readings(cell)) for cell in cells)
+    return 2 * numeric > len(cells) and not numbers.readings(name)
 
 
 def _names(stack: list[Row], width: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Every way in which a value could be read as a list, whatever the reader made of its cell.
 
-Each way divides the items of the one before:
+Each way, numbered as in the column `way`, divides the items of the one before:
 
 0. The value is one item.
 1. Punctuation and symbols of any script separate, except within a date, time, number or URL.
@@ -17,7 +17,9 @@ from kgneg.text.spelling import without_footnotes
 
 _ITEM = pl.col("item")
 _NAME = pl.struct("family", _ITEM.str.to_lowercase().str.replace_all(".", "", literal=True)).hash()
-_CUT, _WORD = "\x1f", r"[\p{L}\p{N}]"
+_WORD = r"[\p{L}\p{N}]"
+_CUT = "\x1f"
+"""Put in place of each separator, so that one split finds them all."""
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _ISO_DATES = rf"^(?:{_DAY}(?:T[0-9:.]+)?\|?)+$"
@@ -124,6 +126,7 @@ def _divided(items: pl.DataFrame, pieces: pl.Expr) -> pl.DataFrame:
 
 
 def _divided_if_known(items: pl.DataFrame, marks: str, known: pl.Series) -> pl.DataFrame:
+    """Divides an item at the marks if its pieces are `known` items of the property, or codes."""
     at, name, is_known = pl.col("at"), pl.col("name"), pl.col("is_known")
     items = items.with_columns(is_new=False, at=pl.int_range(pl.len(), dtype=pl.UInt32))
     pieces = (
@@ -138,10 +141,10 @@ def _divided_if_known(items: pl.DataFrame, marks: str, known: pl.Series) -> pl.D
     )
     # Where nearly all words both start and end values, they are tags: "red green", "green red".
     starts, ends = (name.filter(at.ne_missing(at.shift(by))).implode() for by in (1, -1))
-    moves = name.is_in(starts) & name.is_in(ends) & _ITEM.str.contains(r"\p{L}")
-    pieces = pieces.with_columns(is_known=name.is_in(known.implode()), moves=moves).with_columns(
-        is_known | (pl.col("moves") & ((is_known | pl.col("moves")).mean().over("family") >= 0.9))
-    )
+    is_tag = name.is_in(starts) & name.is_in(ends) & _ITEM.str.contains(r"\p{L}")
+    pieces = pieces.with_columns(is_known=name.is_in(known.implode()), is_tag=is_tag)
+    are_tags = (is_known | pl.col("is_tag")).mean().over("family") >= 0.9
+    pieces = pieces.with_columns(is_known | (pl.col("is_tag") & are_tags))
     is_plain = is_known | pl.col("is_compound") | _ITEM.str.contains(_CODE)
     pieces = pieces.join(pieces.filter(~is_plain), on="at", how="anti")
     pieces = pieces.filter(is_known.any().over(at)).with_columns(is_guess=~is_known)
@@ -150,6 +153,7 @@ def _divided_if_known(items: pl.DataFrame, marks: str, known: pl.Series) -> pl.D
 
 
 def _changed(items: pl.DataFrame, way: int) -> pl.DataFrame:
+    """The items of the spellings that this way divides further than the one before."""
     changed = items.filter("is_new")["spelling"].implode()
     return items.filter(pl.col("spelling").is_in(changed)).select(
         "spelling", "family", _ITEM.str.strip_chars(), "is_guess", way=way

@@ -141,7 +141,7 @@ def _without_footer(cells: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 
 
 def _is_in_footer(row: Row, summed: set[int]) -> bool:
-    """Below totals, data would have numbers in the columns that were summed."""
+    """Whether a row below the totals is a note. Data would have numbers in the `summed` columns."""
     first = row[min(row)]
     if len(row) == 1 or first.endswith(":") or _NOTE.match(first) or _is_total(row):
         return True

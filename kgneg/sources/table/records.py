@@ -22,6 +22,7 @@ from kgneg.sources.table.grid import (
     require_few_columns,
     texts,
 )
+from kgneg.sources.table.results import ASK_ANSWER
 
 MAX_DEPTH = 100
 _TOO_DEEP = f"it is nested over {MAX_DEPTH} levels deep. Give each entity a flatter record."
@@ -90,14 +91,12 @@ def _whole_table(document: Any) -> list[Any] | None:
         case {"head": {"vars": [*names]}, "results": {"bindings": [*rows]}} if _are(dict, rows):
             return [{str(name): _term(row.get(str(name))) for name in names} for row in rows]
         case {"head": _, "boolean": _}:
-            raise SourceError("it is the answer to an ASK query. Give that of a SELECT query.")
+            raise SourceError(ASK_ANSWER)
         case {"columns": [*names], "data": [*rows]} if _are(list, rows):
             index = document.get("index")
             if isinstance(index, list) and not _are_numbers(index):
-                names, rows = (
-                    ["index", *names],
-                    [[i, *r] for i, r in zip(index, rows, strict=False)],
-                )
+                names = ["index", *names]
+                rows = [[key, *row] for key, row in zip(index, rows, strict=False)]
             return [dict(zip(map(str, names), row, strict=False)) for row in rows]
         case dict() if len(document) < 2 or any(
             isinstance(document.get(key), list | dict) for key in _ENVELOPE_KEYS
@@ -152,7 +151,7 @@ def _tables_within(document: Any, depth: int = 0) -> Iterator[tuple[str, list[An
 
 def _grid(records: Iterable[Any]) -> Grid:
     records = iter(records)
-    first = next(records, {})
+    first: Any = next(records, {})
     if isinstance(first, list):  # the header is among the rows
         rows = [first, *records]
         if not _are(list, rows):

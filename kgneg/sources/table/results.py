@@ -10,6 +10,7 @@ from kgneg.errors import SourceError
 from kgneg.sources.table import delimited
 from kgneg.sources.table.grid import Grid
 
+ASK_ANSWER = "it is the answer to an ASK query. Give that of a SELECT query."
 ID = r"^(?:https?://\S+|(?:\w+:)?[QPLM][0-9]+)$"
 _DESCRIBING = re.compile(r"(.+?)[_ ;]?(?:label|alt[_ ]?label|description)")
 
@@ -23,7 +24,7 @@ def read(text: str, form: str) -> Iterator[Grid]:
     try:
         results = ox.parse_query_results(text, syntax)
         if isinstance(results, ox.QueryBoolean):
-            raise SourceError("it is the answer to an ASK query. Give that of a SELECT query.")
+            raise SourceError(ASK_ANSWER)
         table = results.serialize(format=ox.QueryResultsFormat.CSV) or b""
         if form == "srx" and not re.search(r"sparql\s*>\s*\Z", text[-100:]):
             raise SyntaxError

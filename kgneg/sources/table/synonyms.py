@@ -10,8 +10,7 @@ import re
 
 import polars as pl
 
-from kgneg.sources.table import booleans
-from kgneg.text import dates, numbers, quantities
+from kgneg.text import booleans, dates, numbers, quantities
 from kgneg.text.spelling import fold, loose
 
 _ITEM, _KEY = pl.col("item"), pl.col("key")

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kgneg.sources.table import booleans, columns, possible
+from kgneg.sources.table import columns, possible
 from kgneg.sources.table.reader import Table
+from kgneg.text import booleans
 from kgneg.text.spelling import UNTIDY, commonest, loose, tidy, without_footnotes
 
 APART = " "
@@ -59,7 +60,7 @@ def unify(tables: list[Table]) -> NamedFacts:
     spellings, statements = _statements(spellings)
 
     stated = cells.select("entity", statement=pl.lit(spellings["statement"]).gather("spelling"))
-    facts, unsure = _settled(_distinct(stated), statements)
+    facts, unsure = _resolve_answers(_distinct(stated), statements)
     spellings = spellings.with_columns(is_prose=pl.col("property").is_in(prose))
     meant, unknown = possible.values(spellings, cells, keep_case)
     # A value of Type1 is possible in Type2 too, whether it was stated or may be meant.
@@ -183,7 +184,9 @@ def _statements(spellings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return spellings, statements["statement", "property", "key", "name", "value", "answer"]
 
 
-def _settled(facts: pl.DataFrame, statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _resolve_answers(
+    facts: pl.DataFrame, statements: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts without a no that stands beside a yes, and the yes that an "unknown" may be."""
     answers = statements.drop_nulls("answer")
     if answers.is_empty():

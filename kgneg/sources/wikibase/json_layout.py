@@ -23,10 +23,6 @@ def is_wikibase(head: bytes) -> bool:
     return bool(has_claims or (has_id and re.search(signs, head)))
 
 
-def is_by_line(stream: IO[bytes]) -> bool:
-    return bool(_ENTITY_LINE.fullmatch(_start(iter(stream))[-1]))
-
-
 def _start(lines: Iterator[bytes]) -> list[bytes]:
     """The lines up to the first that is not empty or a bracket."""
     start = [next(lines, b"").removeprefix(codecs.BOM_UTF8)]

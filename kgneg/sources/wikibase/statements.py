@@ -46,7 +46,6 @@ _IS_LINK = _PROPERTY.str.contains(r"/prop/P[0-9]+>$")
 _IS_PROPERTY = _ENTITY.str.contains(r"/entity/P[0-9]+>$")
 _IS_NO_VALUE = (_PROPERTY == TYPE) & _VALUE.str.contains(wikibase.NO_VALUE)
 _LANGUAGE = _VALUE.str.extract(r'"@([^"]*)$').str.to_lowercase().fill_null("")
-IS_PROPERTY_LABEL = (_PROPERTY == LABEL) & _IS_PROPERTY
 _PREDICATE = r"/prop/(?:[a-z-]+/)*P[0-9]+>$"
 _START_FIRST = {"P580": 0, "P585": 1}
 
