@@ -27,6 +27,7 @@ from kgneg.version import __version__
 
 if TYPE_CHECKING:
     from kgneg import cluster, comet, link
+    from kgneg.api.changes import Change, Changes
     from kgneg.api.completeness import Completeness, CompletenessEstimate, completeness
     from kgneg.api.contradictions import Contradiction, Contradictions
     from kgneg.api.evaluation import Evaluation, evaluate
@@ -35,10 +36,14 @@ if TYPE_CHECKING:
     from kgneg.api.results import Results
     from kgneg.api.scores import Score, Scores, score
     from kgneg.api.store import RunSummary, Store
+    from kgneg.api.verdicts import Verdict, Verdicts, Worksheet
+    from kgneg.curation.serving import review
     from kgneg.datasets import fetch
     from kgneg.server.serving import serve
 
 __all__ = [
+    "Change",
+    "Changes",
     "ClusterError",
     "Completeness",
     "CompletenessEstimate",
@@ -64,6 +69,9 @@ __all__ = [
     "StoreError",
     "TooLargeError",
     "UsageError",
+    "Verdict",
+    "Verdicts",
+    "Worksheet",
     "__version__",
     "cluster",
     "comet",
@@ -76,6 +84,7 @@ __all__ = [
     "link",
     "progress_bars",
     "queries",
+    "review",
     "sample",
     "score",
     "serve",
@@ -91,6 +100,9 @@ _LAZY = {
     "api.contradictions": ("Contradiction", "Contradictions"),
     "api.results": ("Results",),
     "api.store": ("RunSummary", "Store"),
+    "api.changes": ("Change", "Changes"),
+    "api.verdicts": ("Verdict", "Verdicts", "Worksheet"),
+    "curation.serving": ("review",),
     "datasets": ("fetch",),
     "server.serving": ("serve",),
 }

@@ -23,6 +23,7 @@ MAY_IMPORT = {
     "api": CORE | {"pipeline", "link"},
     "cluster": CORE | {"pipeline", "api"},
     "server": CORE | {"site", "pipeline", "api"},
+    "curation": CORE | {"pipeline", "site", "api", "server"},
     "cli": {"text", "kgneg"},
 }
 ROOT = Path(kgneg.__file__).parent

@@ -37,6 +37,7 @@ def gaps(source: tuple[str, ...], outputs: tuple[str, ...], **given: Any) -> Non
     """
     kgneg.Gaps.check_files(*outputs)
     found = kgneg.gaps(source, **given)
+    console.counts(gaps=len(found))
     console.notes([*found.notes, f"Found {len(found):,} possible gaps."])
     if outputs:
         found.write(*outputs)

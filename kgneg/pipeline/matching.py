@@ -15,6 +15,7 @@ from kgneg.graph.arrays import Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.graph.memory import TRIPLE
 from kgneg.graph.terms import IS_MADE_FROM_NAME, Terms
+from kgneg.options import listed
 from kgneg.parallel import Threads
 from kgneg.pipeline import querying
 from kgneg.pipeline.settings import UserQueries
@@ -82,13 +83,19 @@ def read_matched(
 
 
 def with_reference(
-    reference: Matched, facts: Facts, queried: querying.Queried, own: UserQueries
+    reference: Matched,
+    facts: Facts,
+    queried: querying.Queried,
+    own: UserQueries,
+    refuted: pl.DataFrame | None,
 ) -> tuple[Facts, str]:
     """Numbers the facts again, so that the reference's, and what follows from them, may be true."""
     stated, implied = (
         _in_terms(each, facts, queried) for each in (reference.stated, reference.implied)
     )
-    facts, _ = querying.number(queried, own.candidates, pl.concat([stated, implied]))
+    facts, _ = querying.number(
+        queried, own.candidates, pl.concat([stated, implied, *listed(refuted)])
+    )
     found = Triples.of(stated, facts.nodes, facts.properties)
     found = replace(
         found, value=np.where(facts.nodes.is_named[found.value], found.value, UNMATCHED)

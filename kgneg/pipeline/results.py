@@ -44,6 +44,8 @@ class Inferred:
     """Keeps the groups' IRIs apart, where a run is written in several parts."""
     templates: Mapping[int, str] = field(default_factory=dict)
     """A user's words for some properties."""
+    verdicts: pl.DataFrame | None = None
+    """From a store: each judged `entity` and `statement`, its `verdict`, and when `reviewed`."""
 
     def __getitem__(self, rows: Ints | slice) -> "Inferred":
         return replace(self, ranking=self.ranking[rows], ranks=self.ranks[rows])
@@ -73,7 +75,12 @@ class Inferred:
         return replace(self[rows], entities=own, group_prefix=f"{number}-")
 
     def numbered(self) -> pl.DataFrame:
-        return numbered(self.engine, self.ranking, self.ranks)
+        numbers = numbered(self.engine, self.ranking, self.ranks)
+        if self.verdicts is None or "confirmed" not in self.verdicts["verdict"]:
+            return numbers
+        keyed = numbers.with_columns(statement=self.ranking.rows.statement)
+        marked = keyed.join(self.verdicts, ["entity", "statement"], "left", maintain_order="left")
+        return marked.drop("statement")
 
     def named(self) -> pl.DataFrame:
         """Top rows are few, so they can afford a `sentence`."""
@@ -207,7 +214,7 @@ def named(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:
     tables = _term_tables(engine)
     if "conditional" not in engine.kinds:
         del tables["condition"]
-    frame = numbers.drop("condition", "salience", "asserted").with_columns(
+    frame = numbers.drop("condition", "salience", "asserted", "^(verdict|reviewed)$").with_columns(
         pl.Series("kind", KINDS).gather(numbers["kind"]),
         *(table["name"].gather(numbers[name]).alias(name) for name, table in tables.items()),
     )
@@ -216,7 +223,7 @@ def named(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:
             table["label"].gather(numbers[name]).alias(f"{name}_label")
             for name, table in tables.items()
         )
-    return frame.hstack(numbers.select(*["asserted"] * engine.can_assert, "salience"))
+    return frame.hstack(numbers.select(*["asserted"] * engine.can_assert, "salience", "^verdict$"))
 
 
 def in_terms(engine: Engine, numbers: pl.DataFrame) -> pl.DataFrame:

@@ -28,13 +28,14 @@ from kgneg.inference.engine import Engine
 from kgneg.inference.salience.selection import ORIGINAL
 from kgneg.options import File, ReadOptions, listed
 from kgneg.parallel import Executor, Threads
-from kgneg.pipeline import coverage, grouping, lookup, matching, querying
+from kgneg.pipeline import coverage, grouping, lookup, matching, querying, recipes, verdicts
 from kgneg.pipeline.results import Inferred
 from kgneg.pipeline.settings import RankSettings, Settings, UserQueries
 from kgneg.sources.reading import Reading, Source, read
 from kgneg.sources.settings import SourceSettings
 from kgneg.store.folder import State
 from kgneg.store.inputs import source_files
+from kgneg.store.verdicts import VerdictLog
 
 THREADS = Threads()
 
@@ -55,6 +56,7 @@ class Prepared:
     peer_tag: str
     queries: list[Query]
     notes: list[str]
+    verdicts: VerdictLog
 
     @property
     def inputs(self) -> list[Path]:
@@ -85,9 +87,10 @@ def infer(
 
     with storing.editing(store) as edit:
         based = replace(settings.sources, base_iri=edit.with_base(settings.sources.base_iri))
-        prepared = prepare(source, replace(settings, sources=based), executor)
+        prepared = prepare(source, replace(settings, sources=based), executor, [store])
         inferred = rank(prepared, ranking, executor)
-        edit = storing.with_run(edit, prepared.reading, based, inferred)
+        recipe = recipes.of_run(source, settings, ranking, Path(store))
+        edit = storing.with_run(edit, prepared.reading, based, inferred, recipe)
         notes = storing.commit(edit, inferred.run.id)
     protected = [*prepared.reading.other_files, *source_files(State.open(Path(store)))]
     reading = replace(prepared.reading, other_files=protected)
@@ -95,10 +98,18 @@ def infer(
 
 
 def prepare(
-    source: "Source | Sequence[Source]", settings: Settings, executor: Executor = THREADS
+    source: "Source | Sequence[Source]",
+    settings: Settings,
+    executor: Executor = THREADS,
+    stores: Sequence[object] = (),
 ) -> Prepared:
-    """Steps 1 to 4. The engine does step 5 when it is first asked."""
-    prepared = _prepare(read(source, settings.sources, settings.focus), settings, executor)
+    """Steps 1 to 4. The engine does step 5 when it is first asked.
+
+    It heeds the verdicts of any store among the sources, and of further `stores`.
+    """
+    reading = read(source, settings.sources, settings.focus)
+    log = verdicts.in_stores(*listed(source), *stores)
+    prepared = _prepare(reading, settings, log, executor)
     if prepared.reading.has_everyone:
         return prepared
 
@@ -118,7 +129,7 @@ def prepare(
         return replace(
             prepared, entities=prepared.entities[has_peers], notes=[*prepared.notes, note]
         )
-    return _prepare(everyone, settings, executor)
+    return _prepare(everyone, settings, log, executor)
 
 
 def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREADS) -> Inferred:
@@ -128,9 +139,20 @@ def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREAD
         replace(prepared.engine, selection=selection),
         prepared.settings.queries.selection,
     )
-    ranking = engine.negations(
-        prepared.entities, settings.k, settings.min_confidence, None, executor
+    judged = (
+        verdicts.JudgedStatements.of(prepared.verdicts, engine) if prepared.verdicts.size else None
     )
+    ranking = engine.negations(
+        prepared.entities,
+        settings.k,
+        settings.min_confidence,
+        judged.are_unrefuted if judged else None,
+        executor,
+    )
+    if judged:  # ranges and asserted negations pass no filter
+        ranking = ranking[
+            np.flatnonzero(judged.are_unrefuted(ranking.narrow.entity, ranking.narrow.statement))
+        ]
 
     method = prepared.method | {
         "min_confidence": float(settings.min_confidence),
@@ -149,6 +171,7 @@ def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREAD
     run = Run(prepared.reading.origins, method, {name: v for name, v in scope.items() if v})
     ranks = arrays.places(ranking.narrow.entity).astype(np.int32) + 1
     inferred = Inferred(engine, prepared.entities, ranking, ranks, run, prepared.reading.minter)
+    inferred = replace(inferred, verdicts=judged.rows if judged else None)
     return inferred.best(settings.top) if settings.top else inferred
 
 
@@ -160,17 +183,18 @@ def read_facts(source: "Source | Sequence[Source]", options: ReadOptions) -> tup
     return facts, replace(reading, notes=[notes[0], *reading.notes, *notes[1:]])
 
 
-def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepared:
+def _prepare(reading: Reading, settings: Settings, log: VerdictLog, executor: Executor) -> Prepared:
     scope, own = settings.scope, settings.queries
     _require_values_described(reading, settings)
     queried = querying.query(
         reading, own, executor, peers_of=partial(grouping.early_query, settings)
     )
-    facts, (summary, *fact_notes) = querying.number(queried, own.candidates)
+    refuted = verdicts.refuted_triples(log, queried)
+    facts, (summary, *fact_notes) = querying.number(queried, own.candidates, refuted)
     references = []
     if sources := settings.confidence.reference:
         matched = matching.read_matched(sources, settings.sources, reading, facts)
-        facts, note = matching.with_reference(matched, facts, queried, own)
+        facts, note = matching.with_reference(matched, facts, queried, own, refuted)
         reading = replace(reading, other_files=[*reading.other_files, *matched.reading.inputs])
         references, fact_notes = matched.reading.origins, [*fact_notes, note]
     if scope.entity_class:
@@ -185,6 +209,7 @@ def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepar
         facts = replace(facts, counted=facts.counted[np.isin(facts.counted.property, narrowed)])
 
     declared, coverage_notes = coverage.declared(settings.confidence, reading, queried, facts)
+    facts, declared, verdict_notes = verdicts.applied(log, facts, declared)
     link_model = settings.confidence.link_model
     links = link_model.evidence(facts) if link_model else None
     asked = (groups.timelines, groups.peers, own.candidates, *queried.asked, own.selection)
@@ -198,7 +223,8 @@ def _prepare(reading: Reading, settings: Settings, executor: Executor) -> Prepar
         | ({"properties": terms} if terms else {}),
         groups.tag,
         [query for query in asked if query],
-        [summary, *reading.notes, *fact_notes, *group_notes, *coverage_notes],
+        [summary, *reading.notes, *fact_notes, *group_notes, *coverage_notes, *verdict_notes],
+        log,
     )
 
 

@@ -80,6 +80,8 @@ def read(
     for source in given:
         if isinstance(source, State):
             parsed += [stored.read(source, each) for each in source.manifest.sources]
+        elif isinstance(source, ParsedSource):  # from a store that is being refreshed
+            parsed.append(source)
         elif _is_folder(source):
             parsed += _data_set(source, settings.encoding)
         elif not _is_url(source):

@@ -152,35 +152,27 @@ def _positions(names: pl.Series, values: Ints) -> tuple[Floats, str | None]:
     A value in another unit than the commonest has no position.
     """
     distinct, place = arrays.number(values)
-    text = fold(pl.col("text"))
-    texts = (
-        names.gather(distinct)
-        .to_frame("text")
-        .select(
-            text,
-            year=pl.when(
-                text.str.contains(dates.PATTERN) | text.str.contains(r"^[0-9]{4}(?:-[0-9]{2})?$")
-            ).then(text.str.extract(_YEAR).cast(pl.Float64)),
-        )
+    texts, text = (
+        names.gather(distinct).to_frame("text").select(fold(pl.col("text"))),
+        pl.col("text"),
     )
-    if (
-        len(texts)
-        and texts["year"].count() >= _MOSTLY * len(texts)
-        and texts["year"].lt(2100).all()
-    ):
-        return texts["year"].fill_null(np.nan).to_numpy()[place], None
+    is_date = text.str.contains(dates.PATTERN) | text.str.contains(r"^[0-9]{4}(?:-[0-9]{2})?$")
+    years = texts.select(
+        pl.when(is_date).then(text.str.extract(_YEAR)).cast(pl.Float64)
+    ).to_series()
+    if len(years) and years.count() >= _MOSTLY * len(years) and years.lt(2100).all():
+        return years.fill_null(np.nan).to_numpy()[place], None
 
     mark = numbers.decimal_mark(texts["text"].gather_every(len(texts) // 500 + 1)) or "."
-    plain = texts.select(numbers.quickly_read(pl.col("text"), mark).cast(pl.Float64)).to_series()
-    position, units = (
-        plain.fill_null(np.nan).to_numpy(writable=True),
-        np.full(len(texts), "", object),
+    read = texts.select(numbers.quickly_read(text, mark)).to_series()
+    slow = np.flatnonzero(read.is_null())
+    found = (numbers.read(each, mark) for each in texts["text"].gather(slow))
+    read = read.scatter(
+        slow, pl.Series([None if not n or n.padded else str(n) for n in found], dtype=pl.String)
     )
-    for at in np.flatnonzero(plain.is_null()).tolist():
-        if (number := numbers.read(texts["text"][at], mark)) and not number.padded:
-            position[at], units[at] = number.amount, number.unit
-    unit = min(pl.Series(units[~np.isnan(position)].tolist(), dtype=pl.String).mode(), default="")
-    return np.where(units == unit, position, np.nan)[place], unit
+    amounts, units = read.str.extract_groups(r"^(-?[0-9.]+)(.*)$").struct.unnest()
+    unit = min(units.drop_nulls().mode(), default="")
+    return np.where(units.eq_missing(unit), amounts.cast(pl.Float64), np.nan)[place], unit
 
 
 def _cut(property_: int, positions: Floats, unit: str | None) -> list[Range]:
