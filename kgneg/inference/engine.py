@@ -29,9 +29,9 @@ from kgneg.inference.peers.settings import PeerSettings
 from kgneg.inference.peers.shared import SharedValue
 from kgneg.inference.peers.similar import Similar
 from kgneg.inference.ranking import Filter, Judge, Ranker, Ranking
-from kgneg.inference.salience.ranges import Ranges, exact_values
+from kgneg.inference.salience.policy import ORIGINAL, RankingPolicy
+from kgneg.inference.salience.ranges import ValueRanges, exact_values
 from kgneg.inference.salience.score import Salience
-from kgneg.inference.salience.selection import ORIGINAL, Selection
 from kgneg.inference.salience.triviality import Triviality
 from kgneg.inference.salience.variety import Variety
 from kgneg.inference.statements import CONDITIONAL, NONE, UNIVERSAL, Statements
@@ -54,7 +54,7 @@ class Engine:
     links: Links | None = None
     properties: Ints | None = None
     """If given, only these are negated."""
-    selection: Selection = ORIGINAL
+    policy: RankingPolicy = ORIGINAL
 
     @cached_property
     def statements(self) -> Statements:
@@ -66,7 +66,7 @@ class Engine:
             )
         ):
             found = replace(found, held=stated)  # usually so, and one copy is enough
-        if not self.selection.drop_trivial:
+        if not self.policy.drop_trivial:
             return found
         last = np.where(found.kind == CONDITIONAL, found.condition, found.property)
         is_exact = np.append(self._is_exact, False)[self.profiles.statement(last, found.value)]
@@ -77,11 +77,11 @@ class Engine:
         return exact_values(self.facts, self.profiles)
 
     @cached_property
-    def ranges(self) -> Ranges:
-        if not self.selection.drop_trivial or "grounded" not in self.kinds:
-            return Ranges.none(len(self.facts.nodes))
+    def ranges(self) -> ValueRanges:
+        if not self.policy.drop_trivial or "grounded" not in self.kinds:
+            return ValueRanges.none(len(self.facts.nodes))
         wanted = np.flatnonzero(np.bincount(self.facts.counted.property))
-        return Ranges.of(self.facts, self.profiles, self._is_exact, wanted)
+        return ValueRanges.of(self.facts, self.profiles, self._is_exact, wanted)
 
     @cached_property
     def values(self) -> Terms:
@@ -107,7 +107,7 @@ class Engine:
     @cached_property
     def peering(self) -> Peering:
         peering = self._peering()
-        peering.min_support = self.selection.min_support
+        peering.min_support = self.policy.min_support
         return peering
 
     def _peering(self) -> Peering:
@@ -137,25 +137,25 @@ class Engine:
         executor: Executor = Threads(),  # noqa: B008  (it is frozen)
     ) -> Ranking:
         """`also` is a further test that candidates must pass."""
-        ranker = self._ranker(k, min_confidence, also, self.selection)
+        ranker = self._ranker(k, min_confidence, also, self.policy)
         return with_asserted(ranker.rank(entities, executor), *self.asserted(entities), ranker)
 
     def _ranker(
-        self, k: int, min_confidence: float, also: Filter | None, selection: Selection
+        self, k: int, min_confidence: float, also: Filter | None, policy: RankingPolicy
     ) -> Ranker:
         with progress.step("Grouping peers and learning confidence"):
             statements = self.statements
             peering, _ = parallel.run(partial(getattr, self), ("peering", "scorer"))
             parts = statements, self.profiles, peering.holders
-            is_trivial = Triviality.of(*parts) if selection.drop_trivial else None
+            is_trivial = Triviality.of(*parts) if policy.drop_trivial else None
             return Ranker(
                 peering,
                 k,
                 partial(self._allowed, also, is_trivial),
                 partial(self._judge, min_confidence),
                 Salience.of(*parts),
-                Variety.of(statements, peering.holders) if selection.rank == "salience" else None,
-                selection.min_frequency,
+                Variety.of(statements, peering.holders) if policy.rank == "salience" else None,
+                policy.min_frequency,
             )
 
     def _allowed(

@@ -25,7 +25,7 @@ from kgneg.graph.facts import Facts
 from kgneg.graph.provenance import Origin, Run
 from kgneg.graph.queries import Query
 from kgneg.inference.engine import Engine
-from kgneg.inference.salience.selection import ORIGINAL
+from kgneg.inference.salience.policy import ORIGINAL
 from kgneg.options import File, ReadOptions, listed
 from kgneg.parallel import Executor, Threads
 from kgneg.pipeline import coverage, grouping, lookup, matching, querying, recipes, verdicts
@@ -134,9 +134,9 @@ def prepare(
 
 def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREADS) -> Inferred:
     """Steps 5 and 6."""
-    selection = settings.selection(prepared.settings.peers)
+    policy = settings.policy(prepared.settings.peers)
     engine, select = (
-        replace(prepared.engine, selection=selection),
+        replace(prepared.engine, policy=policy),
         prepared.settings.queries.selection,
     )
     judged = (
@@ -157,10 +157,10 @@ def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREAD
     method = prepared.method | {
         "min_confidence": float(settings.min_confidence),
         "kind": list(engine.kinds),
-        "drop_trivial": selection.drop_trivial,
+        "drop_trivial": policy.drop_trivial,
     }
     method |= {
-        name: value for name, value in vars(selection).items() if value != getattr(ORIGINAL, name)
+        name: value for name, value in vars(policy).items() if value != getattr(ORIGINAL, name)
     }
     scope = {
         "k": int(settings.k),

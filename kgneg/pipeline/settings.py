@@ -7,7 +7,7 @@ from typing import Any, get_args
 from kgneg import checks
 from kgneg.graph.queries import Query
 from kgneg.inference.peers.settings import PeerSettings
-from kgneg.inference.salience.selection import Selection
+from kgneg.inference.salience.policy import RankingPolicy
 from kgneg.options import (
     DEFAULT_MIN_SUPPORT,
     File,
@@ -66,14 +66,14 @@ class RankSettings:
         for flag, given in (("--min-support", self.min_support), ("--top", self.top)):
             checks.count(flag, 1 if given is None else given)
 
-    def selection(self, peers: PeerSettings) -> Selection:
+    def policy(self, peers: PeerSettings) -> RankingPolicy:
         """Settles the defaults. A `min_confidence` of 0 alone is the original method."""
         is_original = self.min_confidence == 0 and not self.top
         drop_trivial = not is_original if self.drop_trivial is None else self.drop_trivial
         is_by_salience = bool(self.top) or (
             not is_original and peers.peer_mode in ("similar", "embedding")
         )
-        return Selection(
+        return RankingPolicy(
             self.rank or ("salience" if is_by_salience else "frequency"),
             drop_trivial,
             self.min_support or (DEFAULT_MIN_SUPPORT if drop_trivial else 1),

@@ -65,14 +65,14 @@ def exact_values(facts: Facts, profiles: Profiles) -> Bools:
 
 
 @dataclass(frozen=True)
-class Ranges:
+class ValueRanges:
     ranges: list[Range]
     held: Sets
     lacked: Sets
     """For each node, the ranges that it is in, and those that it is surely outside."""
 
     @classmethod
-    def of(cls, facts: Facts, profiles: Profiles, is_exact: Bools, wanted: Ints) -> "Ranges":
+    def of(cls, facts: Facts, profiles: Profiles, is_exact: Bools, wanted: Ints) -> "ValueRanges":
         """The ranges of the `wanted` properties that suit them."""
         exact = arrays.sums(profiles.property, profiles.holders * is_exact, profiles.properties)
         suits = (exact >= _MOSTLY * profiles.uses) & (profiles.filled >= _FEWEST_HOLDERS)
@@ -96,7 +96,7 @@ class Ranges:
         return cls(ranges, _sets(held, profiles.nodes), _sets(lacked, profiles.nodes))
 
     @classmethod
-    def none(cls, nodes: int) -> "Ranges":
+    def none(cls, nodes: int) -> "ValueRanges":
         return cls([], _sets([], nodes), _sets([], nodes))
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ MIN_FREQUENCY = 0.05
 
 
 @dataclass(frozen=True)
-class Selection:
+class RankingPolicy:
     """The defaults are the original method: in order of frequency, with nothing left out."""
 
     rank: Rank = "frequency"
@@ -21,4 +21,4 @@ class Selection:
         return MIN_FREQUENCY if self.drop_trivial or self.rank == "salience" else 0
 
 
-ORIGINAL = Selection()
+ORIGINAL = RankingPolicy()
