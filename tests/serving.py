@@ -5,7 +5,15 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from http.server import ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import kgneg
+
+BASE = "https://example.org/"
+MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+AWKWARD = ["AC/DC", "AC", "a_b", "a b", "..", "index.html", "x.ttl", "x", ".htaccess", "é" * 200]
+CASES = ["entity/ac", "entity/X/y", "Assets/site.css", "entity/x/index-2.html"]
+"""Paths that a disk which ignores letter case, or the site, would take for others."""
 
 
 @contextmanager
@@ -34,3 +42,26 @@ def local_server(handler):
             yield f"http://127.0.0.1:{server.server_port}/"
         finally:
             server.shutdown()
+
+
+class Files(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def awkward_store(folder):
+    """A store of physicists and awkward names, with its static site beside it in `public`."""
+    names = [MARKUP, *AWKWARD]
+    (folder / "odd.tsv").write_text("name\tfield\n" + "".join(f"{n}\ttheory\n" for n in names))
+    (folder / "odd.nt").write_text(
+        f"<javascript:alert(3)> <{BASE}property/field> <{BASE}entity/theory> .\n"
+        '<javascript:alert(3)> <http://www.w3.org/2000/01/rdf-schema#label> "Mallory" .\n'
+        + "".join(
+            f"<{BASE}{path}> <{BASE}property/field> <{BASE}entity/theory> .\n" for path in CASES
+        )
+    )
+    sources = ["sample:physicists", folder / "odd.tsv", folder / "odd.nt"]
+    kgneg.infer(sources, store=folder / "kb", base_iri=BASE, min_confidence=0, k=3)
+    store = kgneg.Store(folder / "kb")
+    store.export(site=folder / "public")
+    return store

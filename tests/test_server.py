@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import httpx
+import polars as pl
 import psutil
 import pyoxigraph as ox
 import pytest
@@ -21,7 +22,7 @@ BASE = "https://example.org/kb/"
 NEG = rdflib.Namespace("https://w3id.org/kgneg/ns#")
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s neg:rank ?rank }"
 RUNAWAY = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
-AWKWARD = ["AC/DC", "a_b", "a b", "..", "Gödel", "50% ¿?#", "x.ttl", "bell\a"]
+AWKWARD = ["AC/DC", "a_b", "a b", "..", "Gödel", "50% ¿?#", "x.ttl", "bell\a", "J. R. c_d Jr."]
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +112,7 @@ def test_every_format_holds_the_same_answer(http, total):
         assert len(rdflib.Dataset().parse(data=response.text, format=media)) == total
     formula = 'SELECT ("=1+1" AS ?x) {}'
     assert ask(http, formula, "text/csv").text.split() == ["x", "=1+1"]
-    assert ask(http, formula, download="csv").text.split() == ["x", "'=1+1"]
+    assert ask(http, formula, download="csv").text.split() == ["\ufeffx", "'=1+1"]
 
 
 def test_dataset_parameters_and_from(http, folder, total):
@@ -293,7 +294,8 @@ def test_every_iri_resolves_behind_a_proxy(http, folder, prefix):
 
 def test_descriptions_the_vocabulary_and_foreign_iris(http):
     graph = rdflib.Graph().parse(data=http.get("entity/Norway.ttl").text)
-    assert len(list(graph.subjects(NEG.subject, rdflib.URIRef(BASE + "entity/Norway")))) == 5
+    negations = list(graph.subjects(NEG.subject, rdflib.URIRef(BASE + "entity/Norway")))
+    assert len(negations) == len(http.get("entity/Norway.json").json()["negations"]) > 0
     assert (
         rdflib.URIRef(BASE + "entity/Norway"),
         rdflib.URIRef(BASE + "property/region"),
@@ -314,6 +316,50 @@ def test_descriptions_the_vocabulary_and_foreign_iris(http):
         ("assets/..%2Fpages.py", "*/*", 404),
     ]:
         assert http.get(path, headers={"Accept": accept}).status_code == status, path
+
+
+def test_an_entity_answers_as_json_and_csv(http, folder):
+    expected = kgneg.infer(folder, peer_by="region", entities="Norway")
+    data = http.get("entity/Norway", headers={"Accept": "application/json"}).json()
+    assert data == http.get("entity/Norway.json").json()
+    assert [(n["value"], n["support"]) for n in data["negations"]] == [
+        (n.value, n.support) for n in expected
+    ]
+    rows = pl.read_csv(http.get("entity/Norway.csv").content)
+    assert rows.filter(status="negation")["value"].to_list() == [n.value for n in expected]
+    assert rows.filter(status="fact", property="region")["value"].item() == "Northern Europe"
+    assert rows.height == sum(len(data[name]) for name in ("negations", "gaps", "facts"))
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("SELECT * {\n ?s ?p ?o\n ?a ?b ?c }", "line 3, column 2, near '?a'. It cannot"),
+        ("SELECT * {\n ?s ?p ?o\n", "line 1, column 10, near '{'. Close it with }"),
+        ("SELECT * { ?s ?p ?o FILTER (?o > 3 }", "near '('. Close it with )"),
+        ("SELECT * { ?s ?p ?o FILTR(?o) }", "near 'FILTR'. Did you mean FILTER?"),
+        ("SELECT * { ?s ?p http://a.example/b }", "between < and >"),
+        ('SELECT * { ?s ?p "é }', "column 18, near '\"'. This quotation is not closed"),
+        ("SELECT * { entity:a_b ex:p ?service }", "column 23, near 'ex:p'. Declare it"),
+        ("SELECT ?s, ?p { ?s ?p ?o }", "only spaces between variables"),
+        ("SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }", "grouped or aggregated"),
+        ("SELECT * { ?s ?p ?o } ORDER BY", "ends too soon"),
+    ],
+)
+def test_a_syntax_error_names_its_place_and_cause(http, query, message):
+    assert message in ask(http, query).text
+
+
+def test_a_name_in_a_query_means_the_stored_iri_if_there_is_one(http):
+    def labels(name):
+        answer = ask(http, f"SELECT ?name {{ {name} rdfs:label ?name }}", "text/csv")
+        return answer.raise_for_status().text.splitlines()[1:]
+
+    assert labels("entity:a_b") == ["a b"] and labels("entity:a%5Fb") == ["a_b"]
+    assert (
+        labels("entity:J._R._c_d_Jr.") == labels(f"<{BASE}entity/J._R._c_d_Jr.>") == [AWKWARD[-1]]
+    )
+    assert labels("?e property:region entity:Moon. entity:Gödel")[0] == "Gödel"
 
 
 def test_search_ranks_the_closest_name_first(http):
@@ -343,7 +389,7 @@ def test_a_server_follows_writes_and_withdraws_what_they_contradict(file):
                 assert number(ask(http, COUNT)) in (4, 3)
         assert number(ask(http, COUNT)) == 3
         assert http.get(path).status_code == 410
-        assert "is not" not in http.get("entity/Di").text
+        assert http.get("entity/Di.json").json()["negations"] == []
 
 
 def test_a_table_is_served_in_one_step_and_nothing_is_left_behind(

@@ -1,10 +1,9 @@
-"""The pages in headless Chromium, from a server and from a static export."""
+"""Exports and static sites, and what the pages say. test_site_in_browsers.py uses them."""
 
 import json
 import re
-import shutil
+import tarfile
 from functools import partial
-from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import unquote, urljoin
 
@@ -12,31 +11,20 @@ import httpx
 import pyshacl
 import pytest
 import rdflib
-from playwright.sync_api import expect, sync_playwright
-from serving import kgneg_serve, local_server
+from serving import BASE, CASES, Files, awkward_store, local_server
+from starlette.testclient import TestClient
 
 import kgneg
+from kgneg.options import Limits
+from kgneg.outputs.void import About
+from kgneg.server import app
 
-BASE = "https://example.org/"
 NEG = rdflib.Namespace("https://w3id.org/kgneg/ns#")
-MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
-AWKWARD = ["AC/DC", "AC", "a_b", "a b", "..", "index.html", "x.ttl", "x", ".htaccess", "é" * 200]
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    names = [MARKUP, *AWKWARD]
-    (folder / "odd.tsv").write_text("name\tfield\n" + "".join(f"{n}\ttheory\n" for n in names))
-    (folder / "odd.nt").write_text(
-        f"<javascript:alert(3)> <{BASE}property/field> <{BASE}entity/theory> .\n"
-        '<javascript:alert(3)> <http://www.w3.org/2000/01/rdf-schema#label> "Mallory" .\n'
-    )
-    sources = ["sample:physicists", folder / "odd.tsv", folder / "odd.nt"]
-    kgneg.infer(sources, store=folder / "kb", base_iri=BASE, min_confidence=0, k=3)
-    store = kgneg.Store(folder / "kb")
-    store.export(site=folder / "public")
-    return store
+    return awkward_store(tmp_path_factory.mktemp("site"))
 
 
 @pytest.fixture(scope="module")
@@ -44,142 +32,77 @@ def public(store):
     return store.folder.with_name("public")
 
 
-class Files(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+def pages_of(folder):
+    return TestClient(app.create(Path(folder), About(), Limits(), None, []))
 
 
-@pytest.fixture(scope="module")
-def homes(store, public):
-    with (
-        kgneg_serve(store.folder, "--workers", 2) as (url, _),
-        local_server(partial(Files, directory=public.parent)) as host,
+def listed(html, section):
+    """The names in the first list after the words."""
+    return re.findall("<bdi>(.*?)</bdi>", html.partition(section)[2].partition("</ul>")[0])
+
+
+def test_a_store_of_format_1_is_served_whole():
+    with tarfile.open(Path(__file__).with_name("store-format-1.tar.xz")) as archive:
+        archive.extractall(filter="data")
+    folder = next(Path().rglob("kgneg-store.json")).parent
+    store, http = kgneg.Store(folder), pages_of(folder)
+    iris = [row["s"] for row in store.query("SELECT DISTINCT ?s { ?s ?p ?o FILTER isIRI(?s) }")]
+    assert any("/negation/" in iri for iri in iris)
+    for iri in iris:
+        assert http.get("resource", params={"iri": iri}).status_code == 200, iri
+    for path in ("", "lacks", "dataset/negations", "dataset/gaps", "dataset/entities"):
+        assert http.get(path).status_code == 200
+
+
+def test_who_lacks_a_statement_leaves_out_other_sorts_and_what_is_implied(file):
+    people = "".join(f":p{n} a :Scientist ; :born :here ; :speaks :Urdu ." for n in range(6))
+    people += (
+        ":ann a :Poet ; :born :here . :bo a :Poet ; :speaks :Urdu . :cy a :Chemist ; :born :here ."
+    )
+    schema = ":Chemist <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Scientist ."
+    graph = f"@prefix : <urn:x:> . {people} {schema} :here a :Town ; :size 5 ."
+    kgneg.infer(
+        file("g.ttl", graph), store="kb", peer_by=-1, min_confidence=0, entities="urn:x:ann"
+    )
+    http = pages_of("kb")
+    (path,) = re.findall(r'href="\./(lacks/\w+)"><bdi>[^<]*Scientist', http.get("lacks").text)
+    assert [name[-2:] for name in listed(http.get(path).text, 'id="lacking"')] == ["nn", "bo"]
+
+
+def test_the_peers_of_a_range_and_of_an_explicit_no_are_those_that_were_counted(file):
+    genres = ["epic", *["short"] * 17, *["epic"] * 12]
+    rows = (f"f{n},{80 + 3 * n},{'yes' if n % 5 else 'no'},{genres[n]}\n" for n in range(30))
+    table = file("films.csv", "name,minutes,colour,genre\n" + "".join(rows) + "long,unclear,yes,epic\n")
+    options = {"peer_by": "genre", "kind": ["grounded", "universal"], "drop_trivial": True}
+    kgneg.infer(table, store="kb", min_confidence=0, **options)
+    http, seen = pages_of("kb"), set()
+    for negation in kgneg.Store("kb").query(
+        "SELECT * { VALUES ?e { entity:f0 entity:f29 } ?n neg:subject ?e ; neg:support ?support ; "
+        "neg:property/neg:label ?property }"
     ):
-        yield {"server": url, "host": f"{host}public/", "files": (public / "index.html").as_uri()}
+        html = http.get("resource", params={"iri": negation["n"]}).text
+        assert len(listed(html, "that have it")) == negation["support"]
+        assert "out of date" not in html and "Why it has this confidence" in html
+        seen.add(negation["property"])
+    assert seen == {"minutes", "colour"}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not path:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+def test_a_static_site_survives_a_disk_that_ignores_letter_case(public):
+    paths = [str(path).casefold() for path in public.rglob("*")]
+    assert len(paths) == len(set(paths))
 
 
-@pytest.fixture
-def page(browser):
-    """A phone's screen. Any dialog, error or request to another host fails the test."""
-    page, faults = browser.new_page(viewport={"width": 360, "height": 700}), []
-    page.set_default_timeout(10_000)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("pageerror", faults.append)
-    page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
-    page.route(
-        re.compile(r"^https?://(?!127\.0\.0\.1)"),
-        lambda r: (faults.append(r.request.url), r.abort()),
-    )
-    yield page
-    page.close()
-    assert not faults
-
-
-def search_and_go(page, text):
-    page.keyboard.press("/")
-    page.keyboard.type(text)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-@pytest.mark.parametrize("home", ["server", "host", "files"])
-def test_from_a_search_to_a_negation_and_its_peers_by_keyboard(page, homes, store, home):
-    (explained,) = kgneg.explain(store, "Stephen Hawking", k=1, min_confidence=0)
-    page.goto(homes[home])
-    assert fits(page)
-    page.keyboard.press("/")
-    page.keyboard.type("HAWK")
-    expect(page.get_by_role("option")).to_have_text(re.compile("Stephen Hawking"))
-    page.keyboard.press("Enter")
-
-    card = page.locator("#negations li").first
-    expect(card.locator(".sentence")).to_have_text(explained.sentence)
-    expect(card.locator(".peers")).to_contain_text(", ".join(explained.examples))
-    shares = card.locator("meter").evaluate_all("meters => meters.map(meter => meter.value)")
-    assert shares == pytest.approx(
-        [explained.negation.frequency, explained.negation.confidence], abs=1e-4
-    )
-    expect(page.locator("#facts")).to_contain_text("Copley Medal")
-    assert fits(page)
-
-    card.locator(".sentence a").press("Enter")
-    expect(page.locator("section").first.locator("li")).to_have_count(explained.negation.support)
-    page.get_by_text("who else does not?").press("Enter")
-    expect(page.locator(".cards")).to_contain_text("Stephen Hawking")
-
-    page.get_by_role("link", name="Who does not…?").press("Enter")
-    page.wait_for_load_state()
-    page.get_by_label("Filter the statements").fill("nobel award")
-    expect(page.locator("#filtered li:visible")).to_have_count(1)
-
-
-@pytest.mark.parametrize("home", ["server", "files"])
-def test_markup_and_script_iris_stay_text(page, homes, home):
-    page.goto(homes[home])
-    search_and_go(page, "onerror")
-    expect(page.locator("h1")).to_have_text(MARKUP)
-    search_and_go(page, "mallory")
-    expect(page.locator(".iri")).to_have_text("javascript:alert(3)")
-    page.locator("#facts").get_by_text("theory").click()
-    page.wait_for_url(re.compile("theory"))
-    assert fits(page) and not page.locator("a[href^='javascript' i], main img, main script").count()
-    for name in AWKWARD:
-        page.locator("main").get_by_role("link", name=name, exact=True).click()
-        expect(page.locator("h1")).to_have_text(name)
-        assert page.evaluate("getComputedStyle(document.body).margin") == "0px", "no style sheet"
-        page.go_back()
-
-
-def test_an_entity_page_shows_its_probable_gaps(page, homes, store):
-    gap = kgneg.gaps(store)[0]
-    page.goto(homes["server"])
-    search_and_go(page, gap.entity)
-    expect(page.locator("#gaps li").first).to_contain_text(f"{gap.property} {gap.value}")
-
-
-def test_the_editor(page, homes):
-    page.goto(homes["server"] + "sparql")
-    for example in page.locator(".examples button").all():
-        example.click()
-        expect(page.get_by_role("status")).to_have_text(re.compile(r"^[1-9]\d* rows? ·"))
-    assert fits(page)
-
-    page.get_by_label("Query").fill(
-        "SELECT * { ?thing property:field entity:theory ; rdfs:label ?name }"
-    )
-    page.keyboard.press("Control+Enter")
-    expect(page.locator("table")).to_contain_text(MARKUP)
-    assert not page.locator("a[href^='javascript' i], main img").count()
-    with page.expect_download() as saved:
-        page.get_by_role("button", name="CSV").click()
-    assert "Mallory" in Path(saved.value.path()).read_text()
-
-    page.reload()
-    expect(page.get_by_label("Query")).to_have_value(re.compile("thing"))
-    page.get_by_label("Query").fill("SELECT {")
-    page.get_by_role("button", name="Run").click()
-    expect(page.get_by_role("status")).to_contain_text("not valid SPARQL")
+def test_a_static_site_has_every_page_of_a_list(file, monkeypatch):
+    monkeypatch.setattr("kgneg.site.pages.NAMES_A_PAGE", 2)
+    kgneg.infer(file("p.tsv", "name\tprize\nAda\tgold\nBo\tgold\nCy\tgold\n"), store="kb")
+    kgneg.Store("kb").export(site="public")
+    for folder in (Path("public/entity/gold"), Path("public/dataset/entities")):
+        assert 'href="index-2.html"' in (folder / "index.html").read_text()
+        assert listed((folder / "index-2.html").read_text(), "<main")[-1] == "Cy"
 
 
 def test_no_link_in_a_static_site_is_broken(public):
-    pages = list(public.rglob("index.html"))
+    pages = list(public.rglob("index*.html"))
     for path in filter(Path.is_file, pages):
         for link in set(re.findall(r'(?:href|src)="([^"#:]+)["#]', path.read_text())):
             target = urljoin(path.as_uri(), link)
@@ -187,10 +110,13 @@ def test_no_link_in_a_static_site_is_broken(public):
     assert len(pages) > 200
 
 
-def test_a_plain_web_host_resolves_each_iri_to_a_page_and_turtle(homes, store):
+def test_a_plain_web_host_resolves_each_iri_to_a_page_and_turtle(public, store):
     rows = store.query("SELECT DISTINCT ?s { ?s ?p ?o FILTER STRSTARTS(STR(?s), 'https:') }")
     unresolved = set()
-    with httpx.Client(base_url=homes["host"], trust_env=False, follow_redirects=True) as http:
+    with (
+        local_server(partial(Files, directory=public)) as host,
+        httpx.Client(base_url=host, trust_env=False, follow_redirects=True) as http,
+    ):
         for row in rows:
             path = row["s"].removeprefix(BASE)
             turtle = http.get(f"{path}.ttl")
@@ -198,7 +124,8 @@ def test_a_plain_web_host_resolves_each_iri_to_a_page_and_turtle(homes, store):
                 assert "<h1>" in http.get(path).text
             else:
                 unresolved.add(unquote(path).removeprefix("entity/"))
-    assert unresolved == {"a_b", "..", "index.html", "x.ttl", ".htaccess", "é" * 200}
+    awkward = {"a_b", "..", "index.html", "x.ttl", ".htaccess", "é" * 200}
+    assert unresolved == awkward | {path.removeprefix("entity/") for path in CASES}
 
 
 def test_a_site_is_the_same_from_several_processes(monkeypatch):
@@ -253,7 +180,7 @@ def test_a_site_is_not_written_over_a_file_of_the_users(file, name):
 
 
 def test_exports_hold_the_run_and_describe_themselves():
-    found = kgneg.infer("sample:physicists", peer_by="award", store="kb")
+    found = kgneg.infer("sample:physicists", peer_by="award", min_confidence=0, completeness=0.5, store="kb")
     found.write("direct.tsv")
     store = kgneg.Store("kb")
     store.export(

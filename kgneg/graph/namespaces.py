@@ -1,5 +1,7 @@
 """The prefixes that every query and every name may use."""
 
+import re
+
 NAMESPACES = {
     "neg": "https://w3id.org/kgneg/ns#",
     "atomic": "https://w3id.org/kgneg/atomic#",
@@ -40,12 +42,22 @@ def term(prefixed_name: str) -> str:
 
 
 def shortened(full: str, prefixes: dict[str, str]) -> str:
-    """
+    """An IRI as a query can have it.
+
     >>> shortened(iri("wd:Q42"), NAMESPACES), shortened("urn:a", NAMESPACES)
     ('wd:Q42', '<urn:a>')
     """
     for prefix, namespace in prefixes.items():
         local = full.removeprefix(namespace)
-        if local != full and "/" not in local:
-            return f"{prefix}:{local}"
+        if local != full and re.fullmatch(r"[-\w.~%]*", local):
+            return f"{prefix}:{escaped(local)}"
     return f"<{full}>"
+
+
+def escaped(local: str) -> str:
+    r"""The local part of a prefixed name. Oxigraph takes a second dot only if it is escaped.
+
+    >>> print(escaped("Martin_Luther_King_Jr."))
+    Martin_Luther_King_Jr\.
+    """
+    return re.sub(r"^-|[.~]", r"\\\g<0>", local)

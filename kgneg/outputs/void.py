@@ -33,7 +33,7 @@ class About:
 
 
 def describe(published: Publication, about: About, triples: int, **links: str) -> pl.DataFrame:
-    """Triples about `<dataset>`. Each link is a VoID property, and a path under the base."""
+    """Triples about `<dataset>`. Each link is a VoID property, and its IRI."""
     minter, negations = published.minter, published.merged().negations
     dataset = f"<{minter.base}dataset>"
     rows = [
@@ -43,7 +43,7 @@ def describe(published: Publication, about: About, triples: int, **links: str) -
         (dataset, "void:triples", ox.Literal(triples)),
         *((dataset, "dct:license", f"<{iri}>") for iri in filter(None, [about.licence])),
         *((dataset, "void:vocabulary", f"<{NAMESPACES[name]}>") for name in ("neg", "prov")),
-        *((dataset, f"void:{name}", f"<{minter.base}{path}>") for name, path in links.items()),
+        *((dataset, f"void:{name}", f"<{iri}>") for name, iri in links.items()),
         *((dataset, "prov:wasGeneratedBy", minter.iri("run", run.id)) for run in published.runs),
         *(
             (dataset, "void:exampleResource", minter.iri("negation", n))

@@ -3,28 +3,36 @@
 import io
 import re
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 import pyoxigraph as ox
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from kgneg.errors import OutputError
 from kgneg.options import Limits
 from kgneg.outputs import rdf, serializers
 from kgneg.outputs.void import About
+from kgneg.pipeline.explaining import stored_engine
 from kgneg.server import description, media
 from kgneg.server.errors import RequestError
+from kgneg.site import records
 from kgneg.site.linked_data import LinkedData
 from kgneg.site.links import PageLinks, way_up
-from kgneg.site.pages import PAGE_SIZE, Page, Site, error_page
+from kgneg.site.pages import Site
+from kgneg.site.paging import Page, error_page
 from kgneg.store.database import Database
 from kgneg.store.folder import State
 from kgneg.store.tables import Tables
 
 _SUGGESTIONS, _MAX_SEARCH_LENGTH = 10, 200
 _PAGE_OR_DATA = (media.HTML, *media.TRIPLES)
+_ENTITY_FORMATS = (media.HTML, media.JSON, media.CSV, *media.TRIPLES)
+_EXTENSIONS = media.BY_EXTENSION | {"json": media.JSON}
+_OWN_MACHINE = ("localhost", "127.0.0.1")
+_ORIGIN = re.compile(r"https?://([-\w.]+|\[[0-9a-f:]+\])(:[0-9]+)?/")
 _VARY = {"Vary": "Accept"}
 
 
@@ -33,9 +41,9 @@ class SiteHandler:
 
     def __init__(self, state: State, about: About, limits: Limits) -> None:
         tables = Tables.read(state)
-        self.site, self._limits = Site(tables, state.manifest, about), limits
-        self._base = self.site.catalogue.base
-        self._data = LinkedData(self.site, Database(state), tables, sparqlEndpoint="sparql")
+        self.site = Site(tables, state.manifest, about, partial(stored_engine, state))
+        self._base, self._limits = self.site.catalogue.base, limits
+        self._data = LinkedData(self.site, Database(state), tables)
         # Clients and proxies differ in which characters of a path they escape.
         self._by_decoded = defaultdict(list)
         for iri in self.site.catalogue.number_of:
@@ -48,15 +56,17 @@ class SiteHandler:
         asked = parameters.get("page", "")
         number = int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
         text = parameters.get("q", "")[:_MAX_SEARCH_LENGTH]
-        accept = media.BY_EXTENSION.get(parameters.get("format", "")) or request.headers.get(
-            "accept", ""
-        )
+        accept = _EXTENSIONS.get(parameters.get("format", "")) or request.headers.get("accept", "")
         if path == "search":
-            return self._search(text, accept)
+            return self._search(text, number, accept)
         if path == "sparql":
-            return self._endpoint(accept)
+            return self._endpoint(request, accept)
 
         page: Page | None
+        if path.endswith("/") and not self._page_at(path, number):
+            name, query = path.rstrip("/").rpartition("/")[2], request.url.query
+            above = "../" * (len(path) - len(path.rstrip("/")))
+            return RedirectResponse(above + name + f"?{query}" * bool(query), 308)
         if path == "lacks":
             page = site.statements(text, number)
         elif path.startswith("lacks/"):
@@ -67,12 +77,13 @@ class SiteHandler:
             page = site.overview
         elif page := self._page_at(path, number):
             path = page.shown.get("iri", "").removeprefix(self._base) if "%" in path else path
-        elif (extension := Path(path).suffix[1:]) in media.BY_EXTENSION:
+        elif path in site.lists:
+            page = site.lists[path](number)
+        elif (extension := Path(path).suffix[1:]) in _EXTENSIONS:
             page = self._page_at(path.removesuffix(f".{extension}"), number)
-            accept = media.BY_EXTENSION[extension]
-        return self._negotiate(
-            page or error_page(404, "The store knows no such thing."), path, accept
-        )
+            accept = _EXTENSIONS[extension]
+        page = page or error_page(404, "The store knows no such thing.")
+        return self._negotiate(request, page, path, accept)
 
     def _page_at(self, path: str, number: int) -> Page | None:
         wanted = self._base + path
@@ -83,13 +94,28 @@ class SiteHandler:
                 return page
         return None
 
-    def _negotiate(self, page: Page, path: str, accept: str) -> Response:
-        chosen = media.best(accept, _PAGE_OR_DATA if "iri" in page.shown else (media.HTML,))
+    def _negotiate(self, request: Request, page: Page, path: str, accept: str) -> Response:
+        offered = _PAGE_OR_DATA if "iri" in page.shown else (media.HTML,)
+        chosen = media.best(accept, _ENTITY_FORMATS if "thing" in page.shown else offered)
         if chosen == media.HTML:
             return self._html(page, path)
         if page.status != 200:
             raise RequestError(page.status, page.shown["message"])
-        return self._rdf(self._data.of(page) if chosen else [], chosen)
+        if chosen == media.JSON and "thing" in page.shown:
+            return JSONResponse(records.as_json(page), headers=_VARY)
+        if chosen == media.CSV:
+            name = quote(page.shown["thing"].text[:100], safe="")
+            saved = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}.csv"}
+            return Response(records.as_csv(page), 200, _VARY | saved, chosen)
+        return self._rdf(self._data.of(page, **self._services(request)) if chosen else [], chosen)
+
+    def _services(self, request: Request) -> dict[str, str]:
+        """VoID's links to this server: under the base if that is public, or else as asked."""
+        base = urlsplit(self._base)
+        is_public = base.scheme in ("http", "https") and base.hostname not in _OWN_MACHINE
+        asked = str(request.base_url)
+        root = asked if _ORIGIN.fullmatch(asked) and not is_public else self._base
+        return {"sparqlEndpoint": f"{root}sparql", "uriLookupEndpoint": f"{root}resource?iri="}
 
     def _html(self, page: Page, path: str) -> Response:
         html = self.site.render(page, PageLinks(self._base, way_up(path)))
@@ -104,11 +130,10 @@ class SiteHandler:
             raise RequestError(406, str(error)) from None
         return Response(body.getvalue(), 200, _VARY, chosen)
 
-    def _search(self, text: str, accept: str) -> Response:
+    def _search(self, text: str, number: int, accept: str) -> Response:
         if media.best(accept, (media.JSON, media.HTML)) == media.HTML:
-            hits = self.site.search_terms(text, PAGE_SIZE)
-            shown = {"sought": text, "hits": hits, "is_cut": len(hits) == PAGE_SIZE}
-            return self._html(Page("search", shown), "search")
+            return self._html(self.site.search_terms(text, number), "search")
+        found = self.site.search_terms(text, number, _SUGGESTIONS).shown
         links = PageLinks(self._base, "")
         suggestions = [
             {
@@ -117,11 +142,13 @@ class SiteHandler:
                 "iri": term.iri,
                 "page": links.page(term.iri or ""),
             }
-            for term, about in self.site.search_terms(text, _SUGGESTIONS)
+            for term, about in found["hits"]
         ]
-        return JSONResponse(suggestions, headers=_VARY)
+        return JSONResponse(
+            suggestions, headers=_VARY | {"X-Total-Count": str(found["paging"].total)}
+        )
 
-    def _endpoint(self, accept: str) -> Response:
+    def _endpoint(self, request: Request, accept: str) -> Response:
         chosen = media.best(accept, (*media.TRIPLES, media.HTML))
         if chosen == media.HTML:
             shown = {
@@ -133,7 +160,9 @@ class SiteHandler:
             )
         if not chosen:
             raise RequestError(400, "Give exactly one query parameter.")
-        return self._rdf([*description.service_description(self.site), *self._data.dataset], chosen)
+        links = self._services(request)
+        service = description.service_description(self.site, links["sparqlEndpoint"])
+        return self._rdf([*service, *self._data.dataset(**links)], chosen)
 
 
 def _as_uri(iri: str) -> str:

@@ -8,7 +8,7 @@ from kgneg.server import media
 from kgneg.site.pages import Site
 
 
-def service_description(site: Site) -> list[ox.Triple]:
+def service_description(site: Site, endpoint: str) -> list[ox.Triple]:
     results = map(ox.QueryResultsFormat.from_media_type, media.SOLUTIONS)
     graphs = map(ox.RdfFormat.from_media_type, media.TRIPLES)
     formats = dict.fromkeys(f"<{form.iri}>" for form in (*results, *graphs) if form)
@@ -16,8 +16,8 @@ def service_description(site: Site) -> list[ox.Triple]:
     names = [f"{base}facts", *(f"{base}run/{run}" for run in site.runs)]
     turtle = f"""
         @prefix sd: <http://www.w3.org/ns/sparql-service-description#> .
-        <{base}sparql> a sd:Service ;
-            sd:endpoint <{base}sparql> ;
+        <{endpoint}> a sd:Service ;
+            sd:endpoint <{endpoint}> ;
             sd:supportedLanguage sd:SPARQL11Query ;
             sd:resultFormat {", ".join(formats)} ;
             sd:defaultDataset <{base}dataset> .
@@ -31,12 +31,11 @@ def service_description(site: Site) -> list[ox.Triple]:
 def example_queries(site: Site) -> dict[str, str]:
     """The named queries by their questions, filled in for one of the most surprising negations."""
     terms: dict[str, str] = {}
-    for negation in site.overview.shown["surprising"][::-1]:
-        if negation["kind"] == "grounded" or not terms:
-            written = site.catalogue.terms["term"]
-            things = {name: negation[name] for name in ("entity", "property", "value")}
-            terms = {name: written[thing.number] for name, thing in things.items() if thing}
-            terms["negation"] = f"negation:{negation['id']}"
+    for negation in sorted(site.surprising, key=site.catalogue.is_range)[:1]:
+        written = site.catalogue.terms["term"]
+        things = {name: negation[name] for name in ("entity", "property", "value")}
+        terms = {name: written[thing.number] for name, thing in things.items() if thing}
+        terms["negation"] = f"negation:{negation['id']}"
     found = {}
     for name, question in resources.named_queries().items():
         query = Query.named(name)

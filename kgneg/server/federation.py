@@ -10,12 +10,13 @@ from contextlib import suppress
 import pyoxigraph as ox
 
 from kgneg.server.errors import RequestError
-from kgneg.store.database import syntax_error
 
 _WORD = re.compile(r"(s)e(rvice)(\s*silent)?", re.IGNORECASE)
 
 
 def refuse_service(query: str, base_iri: str, prefixes: dict[str, str]) -> None:
+    """Raises Oxigraph's own SyntaxError if the query has another fault."""
+
     def parse(copy: str) -> None:
         with suppress(OSError, RuntimeError):  # these come from evaluating, after the parse
             ox.Store().query(copy, base_iri=base_iri, prefixes=prefixes)
@@ -28,5 +29,5 @@ def refuse_service(query: str, base_iri: str, prefixes: dict[str, str]) -> None:
         try:
             parse(_WORD.sub("GRAPH", query))  # the same grammar, and harmless
         except SyntaxError:
-            raise syntax_error(query, error) from None
+            raise error from None
         raise RequestError(403, "SERVICE is refused: this endpoint contacts no other.") from None

@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import mimeparse
 
-HTML, JSON = "text/html", "application/json"
+HTML, JSON, CSV = "text/html", "application/json", "text/csv"
 SOLUTIONS = (
     "application/sparql-results+json",
     "application/sparql-results+xml",
-    "text/csv",
+    CSV,
     "text/tab-separated-values",
     JSON,
     "application/xml",
@@ -31,7 +31,7 @@ BY_EXTENSION = {
     "html": HTML,
     "json": SOLUTIONS[0],
     "xml": SOLUTIONS[1],
-    "csv": SOLUTIONS[2],
+    "csv": CSV,
     "tsv": SOLUTIONS[3],
     "ttl": TRIPLES[0],
     "nt": TRIPLES[1],

@@ -10,6 +10,7 @@ import os
 import select
 import signal
 import sys
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from kgneg.errors import KgnegError, OutputError, QueryError
 from kgneg.outputs import serializers
 from kgneg.server.errors import RequestError
 from kgneg.server.federation import refuse_service
-from kgneg.store.database import Database, on_a_deep_stack, refuse_deep_nesting
+from kgneg.store.database import Database, on_a_deep_stack
 from kgneg.store.folder import Latest
 from kgneg.text.formulas import inert_csv, inert_tsv
 
@@ -43,9 +44,7 @@ class _LimitedBuffer(io.BytesIO):
 
 def _answer(database: Database, job: dict[str, Any]) -> tuple[str, bytes]:
     """The media type and the body. Nothing is sent before the whole result is known."""
-    refuse_deep_nesting(job["query"])
-    refuse_service(job["query"], database.state.manifest.base_iri, database.prefixes)
-    answer = database.query(job["query"], job["default"], job["named"])
+    answer = database.query(job["query"], job["default"], job["named"], refuse_service)
     body = _LimitedBuffer(job["megabytes"])
     is_graph = isinstance(answer, ox.QueryTriples)
     media = job["triples" if is_graph else "solutions"]
@@ -62,8 +61,9 @@ def _answer(database: Database, job: dict[str, Any]) -> tuple[str, bytes]:
     assert form is not None
     serializers.write_solutions(answer, body, form)
     if job["for_spreadsheets"] and form.file_extension in _FORMULA_GUARDS:
+        # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
         _FORMULA_GUARDS[form.file_extension](io.BytesIO(body.getvalue()), guarded := io.BytesIO())
-        return media, guarded.getvalue()
+        return media, BOM_UTF8 * (form.file_extension == "csv") + guarded.getvalue()
     return media, body.getvalue()
 
 

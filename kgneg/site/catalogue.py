@@ -11,13 +11,19 @@ from kgneg.graph.arrays import Ints, Sets
 from kgneg.graph.facts import Facts, Triples
 from kgneg.graph.namespaces import prefixes_under, shortened, term
 from kgneg.graph.terms import IS_MADE_FROM_NAME, Terms
-from kgneg.graph.wikibase import TENURE, UNKNOWN
+from kgneg.graph.wikibase import BEST_RANK_PROPERTY, TENURE, UNKNOWN
+from kgneg.inference.salience import ranges
 from kgneg.inference.statements import NONE
 from kgneg.outputs.publication import CLAIM, TERMS
 from kgneg.store.tables import Tables
 from kgneg.text.wording import sentences
 
 Row: TypeAlias = dict[str, Any]
+BOOKKEEPING = [
+    term(name)
+    for name in ("rdfs:label", "atomic:layout", "neg:mayMean", "neg:noValue", "neg:measure")
+]
+"""Properties that say how to call or read other facts."""
 
 
 class DisplayTerm(NamedTuple):
@@ -47,7 +53,8 @@ class Catalogue:
         self._numbering = pl.Enum(self.terms["term"])
 
         facts = tables.facts.filter(
-            ~pl.col("property").is_in([term("rdfs:label"), term("atomic:layout")]),
+            ~pl.col("property").is_in(BOOKKEEPING),
+            pl.col("value") != BEST_RANK_PROPERTY,
             ~pl.col("entity").str.starts_with(TENURE),
         )
         triples = Triples(*map(self.numbers, facts))
@@ -55,15 +62,24 @@ class Catalogue:
         self.facts_by_entity, self.facts_by_property, self.facts_by_value = (
             self._index(column) for column in vars(self.stated).values()
         )
-        self.entities = np.flatnonzero(self.facts_by_entity.sizes)
+        has_iri = self.terms["iri"].is_not_null().to_numpy()
+        self.entities = np.flatnonzero(self.facts_by_entity.sizes * has_iri)
+        no_values = tables.facts.filter(property=term("neg:noValue"))
+        self.no_values = dict(zip(*map(self.numbers, no_values["entity", "value"]), strict=True))
+        """The value that means "no", for each property of yes and no."""
 
         self.groups = self.published.groups.with_row_index("number")
         self.negations = self._negations()
-        self.negations_of = self._index(self.negations["entity"].to_numpy())
+        self.distinct = self.negations.filter("is_latest")
+        """Each entity's statement once, as the latest run has it."""
+        self.negations_of = self._index(self.distinct["entity"].to_numpy())
         self.statements = self._statements()
-        self.gaps = self._numbered(
-            tables.gaps.filter(~pl.col("is_true")).unique(["entity", *CLAIM], keep="last")
-        ).sort("entity", "confidence", "property", "value")
+        claim = ["entity", *CLAIM]
+        self.gaps = (
+            self._numbered(tables.gaps.filter(~pl.col("is_true")).unique(claim, keep="last"))
+            .join(self.distinct, on=claim, how="anti")
+            .sort("confidence", *claim)
+        )
         self.gaps_of = self._index(self.gaps["entity"].to_numpy())
 
     def _thing(self, number: int) -> DisplayTerm:
@@ -85,7 +101,19 @@ class Catalogue:
         ]
 
     def numbers(self, terms: pl.Series) -> Ints:
-        return terms.cast(self._numbering).to_physical().cast(pl.Int64).fill_null(NONE).to_numpy()
+        numbers = terms.cast(self._numbering, strict=False).to_physical()
+        return numbers.cast(pl.Int64).fill_null(NONE).to_numpy()
+
+    def of_every_run(self, entity: DisplayTerm) -> list[Row]:
+        """The `id` and `run` of the entity's negations."""
+        start, stop = self.negations["entity"].search_sorted(
+            pl.Series([0, 1]) + entity.number, "left"
+        )
+        return self.negations[start:stop]["id", "run"].to_dicts()
+
+    def is_range(self, claim: Row) -> bool:
+        value = claim["value"]
+        return bool(value and self.terms["term"][value.number].endswith(ranges.DATATYPE))
 
     def as_facts(self) -> Facts:
         terms, none = Terms(self.terms.drop("number"), self.prefixes), self.stated[np.arange(0)]
@@ -109,20 +137,25 @@ class Catalogue:
         rows = self._numbered(self.published.merged().negations).join(groups, on="group")
         rows = rows.sort("entity", pl.col("run").replace_strict(ages, default=0), "rank")
         words = self._with_labels(rows).with_columns(group="group_label")
+        statement = pl.col("id").str.tail(16)  # the part of an id that names the statement
         return rows.with_row_index("row").with_columns(
             sentences.sentences(words),
-            statement=pl.col("id").str.tail(16),  # the part of an id that names the statement
+            sentences.contrasts(words),
+            self._wording(rows),
+            statement=statement,
+            is_latest=pl.struct("entity", statement).is_first_distinct(),
         )
+
+    def _wording(self, claims: pl.DataFrame) -> pl.Series:
+        """The words `before` each claim's value, the `value`, and those `after`."""
+        return sentences.claim_parts(self._with_labels(claims)).to_struct("wording")
 
     def _statements(self) -> pl.DataFrame:
         """Each negated statement with its `rows` of negations, the commonest first."""
-        best_first = self.negations.select(
-            "row", "entity", "statement", *CLAIM, "frequency", "confidence"
-        ).sort(-pl.col("frequency"), -pl.col("confidence"), "row")
-        statements = (
-            best_first.unique(["entity", "statement"], keep="first", maintain_order=True)
-            .group_by("statement")
-            .agg(pl.first(*CLAIM), rows="row", count=pl.len().cast(pl.Int64))
+        best_first = self.distinct.sort(-pl.col("frequency"), -pl.col("confidence"), "row")
+        return (
+            best_first.group_by("statement")
+            .agg(pl.first(*CLAIM, "run", "wording"), rows="row", count=pl.len().cast(pl.Int64))
             .sort(-pl.col("count"), "property", "value", "statement")
+            .with_columns(claim=pl.concat_str(pl.col("wording").struct.unnest()))
         )
-        return statements.with_columns(sentences.claims(self._with_labels(statements)))

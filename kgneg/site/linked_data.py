@@ -1,7 +1,6 @@
 """The RDF behind each page."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import chain
 
 import pyoxigraph as ox
@@ -10,7 +9,8 @@ from kgneg.graph.namespaces import iri
 from kgneg.outputs import rdf, void
 from kgneg.outputs.blocks import of_triples
 from kgneg.site import vocabulary
-from kgneg.site.pages import Page, Site
+from kgneg.site.pages import Site
+from kgneg.site.paging import Page
 from kgneg.store.database import Database
 from kgneg.store.tables import Tables
 
@@ -20,24 +20,24 @@ _IN_DATASET = ox.NamedNode(iri("void:inDataset"))
 
 
 class LinkedData:
-    def __init__(self, site: Site, database: Database, tables: Tables, **links: str) -> None:
-        """`links` are for the VoID description."""
+    def __init__(self, site: Site, database: Database, tables: Tables) -> None:
         self._site, self._database, self._base = site, database, site.catalogue.base
-        self._links = links
         named = map(ox.NamedNode, database.state.manifest.default_graphs)
         self._graphs: _Graphs = [ox.DefaultGraph(), *named]
         self._triples = sum(block.count() for block in tables.default_graph())
 
-    def of(self, page: Page) -> list[ox.Triple]:
+    def of(self, page: Page, **links: str) -> list[ox.Triple]:
+        """`links` are for the VoID description."""
+        if page.template == "overview":
+            return self.dataset(**links)
+        if page.template == "vocabulary":
+            return vocabulary.triples()
         return list(dict.fromkeys(self._described(page)))
 
     def _described(self, page: Page) -> Iterator[ox.Triple]:
-        if page.template in ("overview", "vocabulary"):
-            yield from self.dataset if page.template == "overview" else vocabulary.triples()
-            return
         subject, shown = ox.NamedNode(page.shown["iri"]), page.shown
         yield ox.Triple(subject, _IN_DATASET, ox.NamedNode(f"{self._base}dataset"))
-        negations = [row for _, rows in shown["runs"] for row in rows] if "thing" in shown else []
+        negations = self._site.catalogue.of_every_run(shown["thing"]) if "thing" in shown else []
         if "negation" in shown:
             negations, triples = [shown["negation"]], []
         else:
@@ -68,9 +68,8 @@ class LinkedData:
                     subjects.append(quad.object)
                     seen.add(quad.object)
 
-    @cached_property
-    def dataset(self) -> list[ox.Triple]:
+    def dataset(self, **links: str) -> list[ox.Triple]:
         site = self._site
-        rows = void.describe(site.catalogue.published, site.about, self._triples, **self._links)
+        rows = void.describe(site.catalogue.published, site.about, self._triples, **links)
         lines = rdf.lines(of_triples(rows), None)
         return [quad.triple for quad in ox.parse(lines, ox.RdfFormat.N_TRIPLES)]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlencode
 
 from markupsafe import Markup
 
@@ -51,6 +51,12 @@ class PageLinks:
     @cached_property
     def _anchors(self) -> dict[int, Markup]:
         return {}
+
+    def numbered(self, number: int, iri: str | None, text: str = "") -> str:
+        """Another page of this page's lists. `text` is what they are filtered by."""
+        here = self.page(iri) if iri else ""
+        asked = urlencode(({"q": text} if text else {}) | {"page": number})
+        return f"{here}{'&' if '?' in here else '?'}{asked}"
 
     def data(self, iri: str, extension: str) -> str:
         return f"{self.root}resource?iri={quote(iri, safe=':/')}&format={extension}"

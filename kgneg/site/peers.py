@@ -1,13 +1,15 @@
 """The peers behind a stored negation, and which of them hold its statement today."""
 
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import polars as pl
 
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Ints, Sets
-from kgneg.inference.statements import described_as
+from kgneg.graph.facts import Facts
+from kgneg.inference.salience import ranges
+from kgneg.inference.statements import NONE, described_as
 from kgneg.site.catalogue import Catalogue, Row
 
 _CACHED_GROUPS = 8
@@ -27,6 +29,7 @@ class PeerIndex:
         self._members = Sets.of(numbers(members["group"]), member, groups, self._count)
         self.parts = Sets.of(numbers(includes["group"]), numbers(includes["part"]), groups, groups)
         self.members = lru_cache(_CACHED_GROUPS)(self._all_members)
+        self._in_range = cache(self._entities_in_range)
 
         stated = catalogue.stated
         self._keys, self._statement = arrays.number(stated.property * self._count + stated.value)
@@ -47,13 +50,16 @@ class PeerIndex:
         return members[holds], members[~holds & (members != negation["entity"].number)]
 
     def holders(self, claim: Row) -> Ints:
-        stated = self._catalogue.stated
+        catalogue, property_ = self._catalogue, claim["property"].number
+        if catalogue.is_range(claim):
+            return self._in_range(property_, claim["value"].text)
         if claim["kind"] == "grounded":
-            return self._entities_with(claim["property"].number, claim["value"].number)
-        rows = self._catalogue.facts_by_property[claim["property"].number]
+            return self.entities_with(property_, claim["value"].number)
+        stated, rows = catalogue.stated, catalogue.facts_by_property[property_]
+        rows = rows[stated.value[rows] != catalogue.no_values.get(property_, NONE)]
         if claim["kind"] == "conditional":
             passes = self._mask(
-                self._entities_with(claim["condition"].number, claim["value"].number)
+                self.entities_with(claim["condition"].number, claim["value"].number)
             )
             rows = rows[passes[self._described_as[stated.value[rows]]]]
         return arrays.distinct(stated.entity[rows])
@@ -69,9 +75,20 @@ class PeerIndex:
         best = keys if len(keys) <= count else np.partition(keys, count)[:count]
         return np.sort(best) % self._count
 
-    def _entities_with(self, property_: int, value: int) -> Ints:
+    def entities_with(self, property_: int, value: int) -> Ints:
         (found,) = arrays.find(self._keys, np.array([property_ * self._count + value]))
         return self._holders[found] if found >= 0 else np.arange(0)
+
+    def _entities_in_range(self, property_: int, name: str) -> Ints:
+        """A value that cannot be read may be in any range, so it is in this one's opposite too."""
+        first, _, bound = name.partition(" ")
+        opposite = bound if first in ("under", "before") else f"under {name}"
+        entities = self._catalogue.entities
+        inside, outside = (
+            ranges.may_be_inside(self._facts, entities, property_, each)
+            for each in (name, opposite)
+        )
+        return entities[inside & ~outside]
 
     def _mask(self, numbers: Ints) -> Bools:
         mask = np.zeros(self._count, dtype=bool)
@@ -80,4 +97,8 @@ class PeerIndex:
 
     @cached_property
     def _described_as(self) -> Ints:
-        return described_as(self._catalogue.as_facts())
+        return described_as(self._facts)
+
+    @cached_property
+    def _facts(self) -> Facts:
+        return self._catalogue.as_facts()

@@ -3,17 +3,23 @@
 import hashlib
 import json
 import os
+import re
 import shutil
+import unicodedata
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
+from typing import get_args
 from urllib.parse import unquote
 
 from kgneg.files import explained, scratch_folder
+from kgneg.graph.iris import Folder
 from kgneg.graph.namespaces import NAMESPACES
 from kgneg.outputs.targets import Writer, refuse_overwriting
 from kgneg.outputs.void import About
 from kgneg.site import inventory
-from kgneg.site.links import own_path
+from kgneg.site.explanations import EngineOf
+from kgneg.site.links import SECTIONS, own_path
 from kgneg.site.pages import Site
 from kgneg.site.static_pages import DUMP, PageWriter, StaticLinks
 from kgneg.store.folder import State
@@ -22,13 +28,14 @@ from kgneg.store.tables import Tables
 from kgneg.text.layout import counted
 
 ASSETS = Path(__file__).with_name("assets")
+_RESERVED_NAME = re.compile(r"^\.|\\|\.ttl$|^index(-[0-9]+)?\.html$", re.IGNORECASE)
 
 
 def write(
-    folder: Path, state: State, tables: Tables, about: About, dump: Writer, engines: object = None
+    folder: Path, state: State, tables: Tables, about: About, dump: Writer, engine_of: EngineOf
 ) -> list[str]:
     """Replaces the files of an earlier export, and no others. Returns notes."""
-    site, is_new = Site(tables, state.manifest, about), not folder.exists()
+    site, is_new = Site(tables, state.manifest, about, engine_of), not folder.exists()
     refuse_overwriting(folder, ())
     with explained(folder):
         sources = {
@@ -43,7 +50,7 @@ def write(
                     dump(file)
                 places = _make_folders(draft, site)
                 _write_assets(draft, site, places)
-                pages = PageWriter(draft, places, state, tables, about).write(site)
+                pages = PageWriter(draft, places, state, tables, about, engine_of).write(site)
                 inventory.install(draft, folder, earlier)
         finally:
             if is_new:
@@ -63,7 +70,7 @@ def _write_assets(draft: Path, site: Site, places: dict[str, str]) -> None:
     at_top = StaticLinks(site.catalogue.base, "", places)
     index = [
         [key, site.catalogue.thing(n).text, about, at_top.page(site.catalogue.thing(n).iri or "")]
-        for n, key, about in site.search.entries.rows()
+        for n, key, about in site.search.entries["number", "key", "about"].rows()
     ]
     (draft / "assets" / "names.js").write_text(f"window.NAMES = {json.dumps(index)};\n")
 
@@ -71,16 +78,19 @@ def _write_assets(draft: Path, site: Site, places: dict[str, str]) -> None:
 def _make_folders(draft: Path, site: Site) -> dict[str, str]:
     """Returns the folder of each IRI's page.
 
-    A web host looks for an IRI under its decoded path. If the file system refuses that name, or
-    another page has it, the page goes under `resource/` by a hash.
+    A web host looks for an IRI under its decoded path. The page goes under `resource/` by a hash
+    if the file system refuses that name, or if another page has it on any disk that the site may
+    be copied to: those of macOS and Windows ignore letter case.
     """
     places = {NAMESPACES["neg"]: "ns"}
+    spellings = {name: name for name in (*SECTIONS, *get_args(Folder), "facts")}
     for iri in sorted(site.catalogue.number_of, key=len):
         places[iri] = "resource/" + hashlib.sha256(iri.encode()).hexdigest()[:24]
         path = unquote(own_path(iri, site.catalogue.base) or ".")
-        steps = path.casefold().split("/")
-        if not any(
-            s[0] == "." or s == "index.html" or s.endswith(".ttl") or "\\" in s for s in steps
+        steps = path.split("/")
+        if not any(map(_RESERVED_NAME.search, steps)) and all(
+            spellings.setdefault(unicodedata.normalize("NFD", folder.casefold()), folder) == folder
+            for folder in accumulate(steps, "{}/{}".format)
         ):
             with suppress(OSError, ValueError):
                 (draft / path).mkdir(parents=True)

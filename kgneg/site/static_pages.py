@@ -17,9 +17,11 @@ import pyoxigraph as ox
 from kgneg import parallel, progress
 from kgneg.outputs.rdf import PREFIXES
 from kgneg.outputs.void import About
+from kgneg.site.explanations import EngineOf
 from kgneg.site.linked_data import LinkedData
 from kgneg.site.links import PageLinks, way_up
-from kgneg.site.pages import Page, Site
+from kgneg.site.pages import Site
+from kgneg.site.paging import Page
 from kgneg.store.database import Database
 from kgneg.store.folder import State
 from kgneg.store.tables import Tables
@@ -42,6 +44,9 @@ class StaticLinks(PageLinks):
     def page(self, iri: str) -> str:
         return self.section(quote(self.place(iri)))
 
+    def numbered(self, number: int, iri: str | None, text: str = "") -> str:
+        return _file_name(number)
+
     def data(self, iri: str, extension: str) -> str:
         return f"{self.root}{quote(self.place(iri))}.{extension}"
 
@@ -58,6 +63,7 @@ class PageWriter:
     state: State
     tables: Tables
     about: About
+    engine_of: EngineOf
 
     def write(self, site: Site) -> int:
         """Writes every page, and returns how many there are."""
@@ -85,41 +91,51 @@ class PageWriter:
 
     def write_batches(self, site: Site, process: int, processes: int) -> Iterator[None]:
         """Writes the batches that fall to one process, and yields after each page."""
-        data = LinkedData(site, Database(self.state), self.tables, dataDump=DUMP)
+        data = LinkedData(site, Database(self.state), self.tables)
         links_from = cache(lambda root: StaticLinks(site.catalogue.base, root, self.places))
         for number, (place, make) in enumerate(_pages(site)):
-            if number // _PAGES_A_BATCH % processes != process or not (page := make()):
+            if number // _PAGES_A_BATCH % processes != process or not (page := make(1)):
                 continue
             place = links_from("").place(page.shown["iri"]) if place is None else place
             (self.folder / place).mkdir(parents=True, exist_ok=True)
-            html = site.render(page, links_from(way_up(f"{place}/") if place else "./"))
-            (self.folder / place / "index.html").write_text(html, "utf-8")
+            links = links_from(way_up(f"{place}/") if place else "./")
+            for at, each in enumerate([page, *map(make, range(2, page.exported_pages + 1))], 1):
+                assert each
+                (self.folder / place / _file_name(at)).write_text(site.render(each, links), "utf-8")
             if place and "iri" in page.shown:
-                turtle = ox.serialize(data.of(page), None, ox.RdfFormat.TURTLE, prefixes=PREFIXES)
+                triples = data.of(page, dataDump=site.catalogue.base + DUMP)
+                turtle = ox.serialize(triples, None, ox.RdfFormat.TURTLE, prefixes=PREFIXES)
                 (self.folder / f"{place}.ttl").write_bytes(turtle or b"")
             yield
 
 
-def _pages(site: Site) -> Iterator[tuple[str | None, Callable[[], Page | None]]]:
-    """Each page's folder, or None if its IRI gives that, beside a function that makes the page."""
+def _file_name(number: int) -> str:
+    return "index.html" if number == 1 else f"index-{number}.html"
+
+
+def _pages(site: Site) -> Iterator[tuple[str | None, Callable[[int], Page | None]]]:
+    """Each page's folder, or None if its IRI gives that, beside what makes it from its number."""
     catalogue = site.catalogue
-    yield from ((place, lambda: site.overview) for place in ("", "facts", None))
-    yield "lacks", partial(site.statements, size=_UNLIMITED)
+    yield from ((place, lambda _: site.overview) for place in ("", "facts", None))
+    yield from site.lists.items()
+    yield "lacks", partial(site.statements, "", size=_UNLIMITED)
     for statement in catalogue.statements["statement"]:
-        yield f"lacks/{statement}", partial(site.lacking, statement, size=_UNLIMITED)
+        yield f"lacks/{statement}", partial(site.lacking, statement)
     yield from ((None, partial(site.term, each)) for each in catalogue.number_of.values())
     yield from ((None, partial(site.negation, at)) for at in range(catalogue.negations.height))
     yield from ((None, partial(site.group, at)) for at in range(catalogue.groups.height))
     yield from ((None, partial(site.run, name)) for name in site.runs)
     yield from ((None, partial(site.source, sha256)) for sha256 in site.sources)
-    yield None, site.vocabulary
+    yield None, lambda _: site.vocabulary()
 
 
 def _work() -> None:
     parent = os.getppid()
     writer, process, processes = pickle.load(sys.stdin.buffer)
     for _ in writer.write_batches(
-        Site(writer.tables, writer.state.manifest, writer.about), process, processes
+        Site(writer.tables, writer.state.manifest, writer.about, writer.engine_of),
+        process,
+        processes,
     ):
         if os.getppid() != parent:  # it was killed
             break

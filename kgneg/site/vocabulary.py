@@ -1,4 +1,4 @@
-"""The `neg:` vocabulary, for its page."""
+"""The `neg:` vocabulary, for its page, and the other vocabularies that results mention."""
 
 from functools import cache
 
@@ -6,6 +6,9 @@ import pyoxigraph as ox
 
 from kgneg import resources
 from kgneg.graph.namespaces import NAMESPACES, shortened
+from kgneg.site.paging import Page
+
+_VOCABULARIES = {prefix: iri for prefix, iri in NAMESPACES.items() if not prefix.startswith("wd")}
 
 
 @cache
@@ -23,3 +26,9 @@ def terms() -> dict[str, dict[str, str]]:
             verb = shortened(predicate.value, NAMESPACES).partition(":")[2]
             said[verb] = value.value if is_text else shortened(value.value, NAMESPACES)
     return found
+
+
+def foreign_page(iri: str) -> Page | None:
+    """For a term such as rdf:type, which the store uses and does not describe."""
+    name = shortened(iri, _VOCABULARIES)
+    return None if name.startswith("<") else Page("foreign", {"name": name, "defined_at": iri})

@@ -5,67 +5,77 @@
   const input = form.elements.q;
   const list = document.getElementById("hits");
   const root = form.dataset.root;
-  const isStatic = "static" in form.dataset;
+  const isStatic = "letters" in form.dataset;
+  const letters = JSON.parse(form.dataset.letters ?? "{}");
   const MOST = 10;
+  const UNREACHABLE = "The site does not answer. Check your connection, and try again.";
 
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const joined = (text) => text.replaceAll(" ", "");
   const key = (text) =>
-    text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
-  const hasEvery = (text, wanted) => wanted.split(" ").every((word) => text.includes(word));
+    text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase()
+      .replace(/\P{ASCII}/gu, (letter) => letters[letter] ?? letter)
+      .replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+  const hasEvery = (text, wanted) => wanted.split(" ").every((word) => joined(text).includes(word));
+
+  async function get(address, Accept) {
+    const response = await fetch(address, { headers: { Accept }, signal: AbortSignal.timeout(30_000) });
+    if (!response.ok) throw new Error(response.statusText);
+    return response;
+  }
 
   let names;
   const loadNames = () =>
     new Promise((resolve, reject) => {
-      const script = document.createElement("script"); // unlike fetch, it works from a file
-      script.src = `${root}assets/names.js`;
-      script.onload = () => resolve(window.NAMES);
-      script.onerror = reject;
-      document.head.append(script);
+      const onerror = () => reject((names = undefined));
+      // Unlike fetch, a script can be loaded from a file.
+      document.head.append(element("script", { src: `${root}assets/names.js`, onload: () => resolve(window.NAMES), onerror }));
     });
 
-  async function find(text) {
+  /** The best hits, and how many there are in all. The order is that of search.py. */
+  async function find(text, most) {
     const wanted = key(text);
-    if (!wanted) return [];
+    if (!wanted) return [[], 0];
     if (!isStatic) {
-      const headers = { Accept: "application/json" };
-      return (await fetch(`${root}search?${new URLSearchParams({ q: text })}`, { headers })).json();
+      const response = await get(`${root}search?${new URLSearchParams({ q: text })}`, "application/json");
+      return [await response.json(), Number(response.headers.get("X-Total-Count"))];
     }
     const closeness = ([name]) =>
-      (name === ` ${wanted} `) + name.startsWith(` ${wanted}`) + name.includes(` ${wanted}`);
-    return (await (names ??= loadNames()))
-      .filter(([name]) => hasEvery(name, wanted))
-      .sort((a, b) => closeness(b) - closeness(a))
-      .slice(0, MOST)
-      .map(([, label, about, page]) => ({ label, about, page }));
+      4 * joined(name).includes(`|${joined(wanted)}|`) +
+      (name.includes(` ${wanted} `) || name.includes(` ${wanted}|`)) +
+      joined(name).includes(`|${joined(wanted)}`) +
+      name.includes(` ${wanted}`);
+    const found = (await (names ??= loadNames())).filter(([name]) => hasEvery(name, wanted));
+    found.sort((a, b) => closeness(b) - closeness(a));
+    return [found.slice(0, most).map(([, label, about, page]) => ({ label, about, page })), found.length];
   }
 
   let hits = [];
   let chosen = 0;
+  let message = "";
   let searching = Promise.resolve();
-  const go = (hit) => location.assign(root + hit.page);
+  const showAll = () => (isStatic ? (searching = search(Infinity)) : form.submit());
+  const go = (hit) => (hit.page ? location.assign(root + hit.page) : showAll());
 
   function show(open) {
     list.hidden = !open;
     input.setAttribute("aria-expanded", open);
     input.setAttribute("aria-activedescendant", open && hits.length ? `hit-${chosen}` : "");
-    const items = hits.map((hit, at) => {
-      const item = document.createElement("li");
-      const about = Object.assign(document.createElement("span"), { textContent: hit.about });
-      item.id = `hit-${at}`;
-      item.setAttribute("role", "option");
-      item.setAttribute("aria-selected", at === chosen);
-      item.append(Object.assign(document.createElement("bdi"), { textContent: hit.label }), about);
-      item.addEventListener("click", () => go(hit));
-      return item;
+    list.replaceChildren(...(hits.length ? [] : [element("li", { textContent: message, role: "alert" })]));
+    hits.forEach((hit, at) => {
+      const item = element("li", { id: `hit-${at}`, role: "option", ariaSelected: at === chosen, onclick: () => go(hit) });
+      item.append(element("bdi", { textContent: hit.label }), element("span", { textContent: hit.about ?? "" }));
+      list.append(item);
     });
-    const none = Object.assign(document.createElement("li"), { textContent: "Nothing has that name." });
-    list.replaceChildren(...(items.length ? items : [none]));
+    list.children[chosen]?.scrollIntoView({ block: "nearest" });
   }
 
-  async function search() {
+  async function search(most = MOST) {
     const text = input.value;
-    const found = await find(text);
+    const [found, total] = await find(text, most).catch(() => [[], null]);
     if (text !== input.value) return; // a later answer will follow
-    [hits, chosen] = [found, 0];
+    [hits, chosen, message] = [found, 0, total === null ? UNREACHABLE : "Nothing has that name."];
+    if (total > hits.length) hits.push({ label: `All ${total.toLocaleString("en")} results →` });
     show(Boolean(text.trim()));
   }
 
@@ -83,8 +93,8 @@
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     await searching;
+    if (!hits.length) await search(); // the text may be from an earlier page, or the network back
     if (hits.length) go(hits[chosen]);
-    else if (!isStatic) form.submit();
   });
   document.addEventListener("keydown", (event) => {
     if (event.key === "/" && !event.target.matches("input, textarea")) {
@@ -102,11 +112,13 @@
     if (isStatic) {
       for (const link of filtered.querySelectorAll("li a"))
         link.parentNode.hidden = !hasEvery(key(link.textContent), key(text));
+      filtered.querySelector(".note").hidden = Boolean(filtered.querySelector("li:not([hidden])"));
       return;
     }
     const address = `?${new URLSearchParams({ q: text })}`;
-    const html = await (await fetch(address, { headers: { Accept: "text/html" } })).text();
+    const html = await get(address, "text/html").then((response) => response.text()).catch(() => null);
     if (text !== filter.elements.q.value) return;
+    if (!html) return filtered.replaceChildren(element("p", { textContent: UNREACHABLE, role: "alert", className: "failed" }));
     const page = new DOMParser().parseFromString(html, "text/html");
     filtered.replaceChildren(...page.getElementById("filtered").childNodes);
     history.replaceState(null, "", address);
