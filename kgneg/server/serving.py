@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from kgneg import checks
 from kgneg.api.negations import infer
+from kgneg.api.store import Store
 from kgneg.errors import KgnegError, UsageError, import_extra, some
 from kgneg.files import scratch_folder
 from kgneg.options import DEFAULT_HOST, DEFAULT_PORT, Limits, listed
@@ -57,6 +58,7 @@ def serve(
         if len(given) == 1 and isinstance(given[0], str | PathLike) and Path(given[0]).is_dir():
             folder = Path(given[0])
             _refuse_options(folder, infer_options)
+            notes = Store(folder).publish_verdicts()
         else:
             folder = stack.enter_context(scratch_folder())
             infer_options.setdefault("base_iri", url)

@@ -37,7 +37,8 @@ class Catalogue:
     def __init__(self, tables: Tables) -> None:
         self.published, self.base = tables.current, tables.found.minter.base
         self.prefixes = prefixes_under(self.base)
-        self.withdrawn = tables.found.negations.filter("is_true")["id"]
+        is_wrong = pl.col("is_true") | (pl.col("verdict") == "refuted")
+        self.withdrawn = tables.found.negations.filter(is_wrong)["id"]
         table = tables.found.terms.sort(pl.coalesce("label", "name"), "term").with_row_index(
             "number"
         )
@@ -76,7 +77,7 @@ class Catalogue:
         self.statements = self._statements()
         claim = ["entity", *CLAIM]
         self.gaps = (
-            self._numbered(tables.gaps.filter(~pl.col("is_true")).unique(claim, keep="last"))
+            self._numbered(tables.open_gaps.unique(claim, keep="last"))
             .join(self.distinct, on=claim, how="anti")
             .sort("confidence", *claim)
         )
