@@ -73,6 +73,11 @@ def test_codes_link_to_rows_and_stay_true():
     assert ("Austria", "borders", "HRV") in rows(table, entity_column=0)
 
 
+def test_among_ids_a_label_stands_for_its_id():
+    table = pl.DataFrame({"id": ["P1", "P2", "P3"], "name": NAMES[:3], "knows": ["P3", "cy", "P1"]})
+    assert rows(table) == {("Ann", "knows", "Ann"), ("Bob", "knows", "Ann"), ("Cy", "knows", "Cy")}
+
+
 def test_rdf_without_labels_has_short_names(tmp_path):
     (file := tmp_path / "pets.ttl").write_text(
         """@prefix ex: <http://example.org/a/long/namespace#> . @prefix o: <http://other.org/> .

@@ -72,6 +72,18 @@ def test_any_label_gives_a_denial_that_shows_its_value():
     assert (said.str.count_matches("{x} $1", literal=True) == 1).all()
 
 
+def test_the_contrast_names_the_peers():
+    groups = ["the 31 most similar", "12000 with floor 7", "all 12000", "5 with floor 7", "all 9"]
+    counts = {"support": [25, 1500, 12000, 5, 0], "peers": [31, 12000, 12000, 5, 9]}
+    assert sentences.contrasts(pl.DataFrame(counts | {"group": groups})).to_list() == [
+        "unlike 25 of 31 peers",
+        "unlike 1,500 of the 12,000 with floor 7",
+        "unlike all 12,000",
+        "unlike all of the 5 with floor 7",
+        None,
+    ]
+
+
 def test_a_finding_says_what_the_entity_has_instead():
     said = [each.sentence for each in kgneg.explain("sample:countries", "Switzerland")]
     assert any(s.startswith("Switzerland does not use the euro (Swiss franc), unl") for s in said)

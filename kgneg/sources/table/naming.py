@@ -13,6 +13,7 @@ import polars as pl
 
 from kgneg.errors import some
 from kgneg.sources.table.grid import Grid
+from kgneg.text.spelling import fold
 
 _NAME_HEADER = r"(?:full |display |common |official |english )?(?:name|title|label)(?: en| common)?"
 _QUALIFIED_NAME = (
@@ -89,10 +90,9 @@ def links(
 ) -> tuple[pl.DataFrame, list[str]]:
     """Step 3: the `entity` that each `property`'s `key` refers to. `samples` are of the cells."""
     found, notes = [NO_LINKS], list[str]()
-    if "label" in entities:  # a number is another row's id only if its header says so
+    if "label" in entities:
         referring = [c for c in samples if re.fullmatch(_REFERENCE_HEADER, _words(headers[c]))]
-        own = values.filter(pl.col("column").is_in(referring))
-        found.append(own.select("property", "key", entity="text"))
+        found.append(_to_ids(values, entities, referring))
     coded = [
         column
         for column, sample in samples.items()
@@ -131,6 +131,22 @@ def links(
     chosen = matches.join(best, on=["column", "source"], how="semi")
     found.append(chosen.select("property", "key", entity=target).unique().sort(pl.all()))
     return pl.concat(found), notes
+
+
+def _to_ids(values: pl.DataFrame, entities: pl.DataFrame, referring: list[int]) -> pl.DataFrame:
+    """A number is an id only in a `referring` column. Among ids, a label stands for its id."""
+    text, column = pl.col("text"), pl.col("column")
+    ids = values.filter(
+        column.is_in(referring) | text.str.contains(r"\p{L}"),
+        text.is_in(entities["entity"].implode()),
+    )
+    labelled = (
+        entities.select("entity", name=fold(pl.col("label"))).unique().unique("name", keep="none")
+    )
+    others = values.filter(column.is_in(ids["column"].unique().implode()))
+    others = others.join(ids, on=["column", "text"], how="anti").with_columns(name=fold(text))
+    by_label = others.join(labelled, on="name").select(NO_LINKS.columns)
+    return pl.concat([ids.select("property", "key", entity=text), by_label]).sort(pl.all())
 
 
 def _words(header: str) -> str:

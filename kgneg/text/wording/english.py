@@ -12,7 +12,7 @@ def _set(words: str) -> frozenset[str]:
 
 PREPOSITIONS = _set(
     "about after against along among around as at before between by during for from in inside "
-    "into near of on onto out over per through to under up upon via with within without"
+    "into near next of on onto out over per through to under up upon via with within without"
 )
 _VERBS = _set(
     "accept act affect allow appear apply assess attend belong border buy carry cause cite "

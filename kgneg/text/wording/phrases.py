@@ -132,6 +132,10 @@ def _derived(words: list[str]) -> dict[str, str]:
         return _noun(words, is_sure=len(words) > 1)
     if english.is_plural(words[-2]) or words[-2] in PREPOSITIONS:
         return {}
+    if english.is_participle(words[-2]):  # its subject comes first
+        return {}
+    if words == ["opposite", "of"]:
+        return _with_object("is not the", words)
     if english.is_adjective(words[-2]) or words == ["part", "of"]:
         return _with_object("is not", words)
     is_relation = words[-1] in ("of", "in") and (words[-1] == "of" or not english.is_verb(first))
@@ -166,8 +170,8 @@ def _noun(words: list[str], is_sure: bool) -> dict[str, str]:
     may_be_verb = not is_sure or english.base_of_verb(head)
     if english.is_plural(head) and may_be_verb and not english.is_surely_noun(head):
         return said
-    if english.is_uncountable(head):
-        return said | {"any": f"has no {noun}"}
+    if english.is_uncountable(head) or (noun == head and head.endswith("ing")):
+        return said
     one = _a([*words[:at], english.singular(head), *words[at + 1 :]])
     amount = f"{{}} {noun}" if english.is_plural(head) else f"{one} {{of}}{{}}"
     return said | {

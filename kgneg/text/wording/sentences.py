@@ -17,7 +17,7 @@ from kgneg.errors import UsageError
 from kgneg.text.wording import english
 from kgneg.text.wording.phrases import phrase
 
-_OPTIONAL = ("condition", "instead", "template", "pronoun")
+_TEXTS = ("kind", "property", "value", "condition", "instead", "template", "pronoun")
 _CLAIM = ("kind", "property", "value", "condition", "template", "is_flag")
 _PARTS = ("before", "shown", "after")
 _YES = "(?i)^(?:yes|true|[✓✔☑✅])$"
@@ -56,14 +56,15 @@ def statements(rows: pl.DataFrame) -> pl.Series:
 def contrasts(rows: pl.DataFrame) -> pl.Series:
     """Such as "unlike 25 of its 30 peers", from `support`, `peers` and the `group`'s label."""
     group, support = pl.col("group"), pl.col("support")
-    own = pl.concat_str("pronoun", "peers", pl.lit("peers"), separator=" ", ignore_nulls=True)
+    count = _with_commas(pl.col("peers"))
+    own = pl.concat_str("pronoun", count, pl.lit("peers"), separator=" ", ignore_nulls=True)
     peers = (
         pl.when(group.str.contains("^the [0-9,]+ most similar$"))
         .then(own)
-        .otherwise(group.str.replace("^([0-9])", "the $1"))
+        .otherwise(group.str.replace("^([0-9])", "the $1").str.replace("[0-9]+", count))
     )
     every = "all " + peers.str.strip_prefix("all ").str.replace("^the ", "of the ")
-    some = pl.format("{} of {}", support, peers)
+    some = pl.format("{} of {}", _with_commas(support), peers)
     unlike = "unlike " + pl.when(support == pl.col("peers")).then(every).otherwise(some)
     stated = pl.when("asserted").then(pl.lit("as the source states"))
     contrast = pl.when(support > 0).then(unlike).otherwise(stated)
@@ -96,11 +97,16 @@ def checked_template(text: str) -> str:
     return text
 
 
+def _with_commas(number: pl.Expr) -> pl.Expr:
+    backwards = number.cast(pl.String).str.reverse()
+    return backwards.str.replace_all(r"([0-9]{3})\B", "$1,").str.reverse()
+
+
 def _with_defaults(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(
-        *(pl.lit(None, pl.String).alias(name) for name in _OPTIONAL if name not in rows),
+        *(pl.lit(None, pl.String).alias(name) for name in _TEXTS if name not in rows),
         *(pl.lit(False).alias(name) for name in ("asserted", "is_flag") if name not in rows),
-    ).cast(dict.fromkeys(("kind", "property", "value", *_OPTIONAL), pl.String))
+    ).cast(dict.fromkeys(_TEXTS, pl.String))
     value, template = pl.col("value"), pl.col("template")
     is_ticked = value.str.contains("^(?i:1|1.0|[xyt])$") & pl.col("asserted")
     is_flag = (pl.col("is_flag") | value.str.contains(_YES) | is_ticked).fill_null(False)
