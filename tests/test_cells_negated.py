@@ -1,6 +1,7 @@
 """Nothing that a cell says or may mean is negated, and what it does not say still is."""
 
 import csv
+import itertools
 import random
 import re
 import unicodedata
@@ -63,6 +64,8 @@ LISTS = [
     ("大阪、東京", ["東京", "東京・大阪"], ["京都", "東"]),
     ("🍎,🍌", ["🍎"], ["🍒"]),
     ("red green", ["green red", "red/green"], ["blue"]),
+    ("War Science Fiction Drama", ["War", "Science Fiction", "Drama"], ["Pulp Fiction"]),
+    ("New South Wales", [], ["South Wales", "Wales"]),
     ("tea-milk", ["tea", "milk"], ["rum"]),
     ("US-UK", ["US"], ["FR"]),
     ("E11.9;I10", ["E11.9", "I10"], ["E11.8", "I1"]),
@@ -166,6 +169,14 @@ def test_a_list_of_an_entitys_items_is_not_negated_across_its_rows_and_tables():
     first = {"name": ["a", "a", "b", "c"], "c": ["tea", "rum", "rum: tea: gin", "gin: ale"]}
     found = named(first, {"name": ["a"], "c": ["gin"]})
     assert lacking(found, "a") == {("c", "gin: ale")}
+
+
+def test_tags_with_spaces_between_them_are_items():
+    tags = ["Action", "Drama", "War", "Crime", "Science Fiction"]
+    cells = [*map(" ".join, itertools.permutations(tags, 3)), "Action", "Drama"]
+    found = named({"name": [f"e{at}" for at in range(len(cells))], "c": cells})
+    for at, cell in enumerate(cells):
+        assert (("c", "Action") in lacking(found, f"e{at}")) == ("Action" not in cell)
 
 
 def test_score_knows_other_spellings_and_an_explicit_no(file):

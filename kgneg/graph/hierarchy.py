@@ -20,16 +20,16 @@ from kgneg.graph.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
-class Ranges:
+class Intervals:
     """A set of integers, as ranges that are sorted and apart."""
 
     starts: Ints
     stops: Ints
 
     @classmethod
-    def of(cls, starts: Ints, stops: Ints) -> "Ranges":
+    def of(cls, starts: Ints, stops: Ints) -> "Intervals":
         """
-        >>> Ranges.of(np.array([7, 1, 2]), np.array([9, 5, 3])).contains(np.array([0, 4, 5]))
+        >>> Intervals.of(np.array([7, 1, 2]), np.array([9, 5, 3])).contains(np.array([0, 4, 5]))
         array([False,  True, False])
         """
         starts, stops = np.sort(starts), np.sort(stops)
@@ -38,7 +38,7 @@ class Ranges:
         return cls(starts[is_first], stops[np.roll(is_first, -1)])
 
     @classmethod
-    def union(cls, parts: Iterable["Ranges"]) -> "Ranges":
+    def union(cls, parts: Iterable["Intervals"]) -> "Intervals":
         ends = ((part.starts, part.stops) for part in parts)
         return cls.of(*np.hstack([np.zeros((2, 0), dtype=np.int64), *ends]))
 

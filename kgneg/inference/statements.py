@@ -19,7 +19,7 @@ from kgneg.errors import UsageError
 from kgneg.graph import arrays, literals
 from kgneg.graph.arrays import Bools, Ints, Sets
 from kgneg.graph.facts import NO_TRIPLES, Facts, Triples
-from kgneg.graph.hierarchy import Ranges
+from kgneg.graph.hierarchy import Intervals
 from kgneg.graph.terms import IS_MADE_FROM_NAME
 from kgneg.inference.measures import Measures
 from kgneg.options import Kind
@@ -114,7 +114,7 @@ class _Known:
 
     _representative: Ints
     _meaning: Ints
-    _true: Ranges
+    _true: Intervals
     """Of `representative * (len(meaning) + 1) + meaning`."""
     _statements: tuple[Ints, Ints, Ints]
     """The property, condition and value of each."""
@@ -136,18 +136,20 @@ class _Known:
         steps, parts = Triples(np.arange(len(pairs)), *np.divmod(pairs, len(hierarchy))), []
         for owner, *ends in _key_ranges(steps, facts, kinds, code):
             starts, stops = (owner * width + np.searchsorted(meanings, each) for each in ends)
-            parts.append(Ranges.of(starts[starts < stops], stops[starts < stops]))
-        of_pairs = Ranges.union(parts)
+            parts.append(Intervals.of(starts[starts < stops], stops[starts < stops]))
+        of_pairs = Intervals.union(parts)
         first = np.searchsorted(of_pairs.starts, np.arange(len(pairs) + 1) * width)
 
         sizes, parts = np.diff(first)[pair], []
         for batch in arrays.batches(sizes, _AT_ONCE):
             at, index = arrays.spans(first[pair[batch]], sizes[batch])
             shift = (representative[true.entity[batch]] - pair[batch])[at] * width
-            parts.append(Ranges.of(of_pairs.starts[index] + shift, of_pairs.stops[index] + shift))
+            parts.append(
+                Intervals.of(of_pairs.starts[index] + shift, of_pairs.stops[index] + shift)
+            )
         measures = _measures(facts, matters, kinds, code)
         statements = (property_, condition, value)
-        return cls(representative, meaning, Ranges.union(parts), statements, measures)
+        return cls(representative, meaning, Intervals.union(parts), statements, measures)
 
     def hold(self, entities: Ints, statements: Ints) -> Bools:
         if not len(self._true.starts) and not self._measures:

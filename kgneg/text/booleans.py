@@ -7,9 +7,9 @@ import polars as pl
 from kgneg.text.spelling import loose, without_footnotes
 
 _TICKS, _CROSSES = set("✓✔☑✅√🗸●"), set("✗✘✕✖×❌☒○")
-_YES_WORDS = "yes y true t 1 x checked present ja j wahr oui vrai si sim да 是 有 はい نعم"
+_YES_WORDS = "yes y true t 1 x checked on present ja j wahr oui vrai si sim да 是 有 はい نعم"
 _NO_WORDS = (
-    "no n false f 0 unchecked absent nein falsch nee nej non faux nao нет 否 无 無 いいえ لا ☐"
+    "no n false f 0 unchecked off absent nein falsch nee nej non faux nao нет 否 无 無 いいえ لا ☐"
 )
 _YES, _NO = {*_YES_WORDS.split(), *_TICKS}, set(_NO_WORDS.split())
 _UNSURE_WORDS = """unknown maybe unsure notsure dontknow donotknow unclear tbd notapplicable

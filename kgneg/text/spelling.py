@@ -54,7 +54,7 @@ def loose(text: pl.Expr, keep_case: bool = False) -> pl.Expr:
         (text if keep_case else caseless(text))
         .str.normalize("NFKD")
         .str.replace_all(rf"{_ACCENTS}|^\s+|^[Tt]he ", "")
-        .str.replace(r"^([Ss])aint\b", "${1}t")
+        .str.replace(r"^([Ss])aint[- ]", "${1}t ")
         .str.replace_many(_PLAIN_FORMS | _BASE_LETTERS)
         .str.replace_all(r"(\p{L}{3})[,:/]", "$1")
         .str.replace_all(rf"{_JOINERS}+(\p{{L}})|(\p{{L}}){_JOINERS}+\b|[\s.'\"]+$", "$1$2")

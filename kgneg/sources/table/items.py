@@ -137,19 +137,33 @@ def _divided_if_known(items: pl.DataFrame, marks: str, known: pl.Series) -> pl.D
         .with_columns(_ITEM.str.replace_all(marks, f"{_CUT}$1").str.split(_CUT), is_new=True)
         .explode("item")
         .filter(_ITEM != "")
-        .with_columns(name=_NAME)
     )
-    # Where nearly all words both start and end values, they are tags: "red green", "green red".
+    pieces = _with_known_pairs(pieces, known).with_columns(name=_NAME)
+    # Where most words both start and end values, they are tags: "red green", "green red".
     starts, ends = (name.filter(at.ne_missing(at.shift(by))).implode() for by in (1, -1))
     is_tag = name.is_in(starts) & name.is_in(ends) & _ITEM.str.contains(r"\p{L}")
     pieces = pieces.with_columns(is_known=name.is_in(known.implode()), is_tag=is_tag)
-    are_tags = (is_known | pl.col("is_tag")).mean().over("family") >= 0.9
-    pieces = pieces.with_columns(is_known | (pl.col("is_tag") & are_tags))
-    is_plain = is_known | pl.col("is_compound") | _ITEM.str.contains(_CODE)
+    share, count = (is_known | pl.col("is_tag")).mean(), pl.len()
+    are_tags = (share >= pl.when(count < 50).then(0.9).otherwise(0.6)).over("family")
+    pieces = pieces.with_columns(is_known | (pl.col("is_tag") & are_tags), are_tags=are_tags)
+    is_plain = is_known | pl.col("are_tags") | pl.col("is_compound") | _ITEM.str.contains(_CODE)
     pieces = pieces.join(pieces.filter(~is_plain), on="at", how="anti")
     pieces = pieces.filter(is_known.any().over(at)).with_columns(is_guess=~is_known)
     undivided = items.join(pieces, on="at", how="anti")
     return pl.concat([undivided, pieces.select(items.columns)]).drop("at")
+
+
+def _with_known_pairs(pieces: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
+    """Joins "Science" and "Fiction" again in "Action Science Fiction", if that is an item."""
+    at, is_known = pl.col("at"), _NAME.is_in(known.implode())
+    has_third = (at == at.shift(1)) | (at == at.shift(-2))
+    if not pieces.select((at == at.shift(-2)).any()).item():
+        return pieces
+    pairs = pieces.select("family", item=_ITEM + " " + _ITEM.shift(-1)).select(is_known).to_series()
+    is_pair = pl.lit(pairs) & (at == at.shift(-1)) & has_third & ~(is_known | is_known.shift(-1))
+    pieces = pieces.with_columns(is_pair=is_pair.fill_null(False))
+    joined = pl.when("is_pair").then(_ITEM + " " + _ITEM.shift(-1)).otherwise(_ITEM)
+    return pieces.with_columns(item=joined).filter(~pl.col("is_pair").shift(1, fill_value=False))
 
 
 def _changed(items: pl.DataFrame, way: int) -> pl.DataFrame:
