@@ -120,7 +120,7 @@ def test_a_cut_off_cell_is_open_and_explained():
         table[f"p{row}"] |= {("genre", g) for g in rng.sample(TRADES, rng.randint(1, 5))[:3]}
     model = Fitted(table)
     assert model.gap("ann", "genre", "mason") > 0.3 > 0.1 > model.gap("bo", "genre", "mason")
-    assert "more than 3 values" in model.completeness("genre")["evidence"]
+    assert "Cut off at 3 values" in model.completeness("genre")["evidence"]
     assert model.completeness("genre")["completeness"] < 0.8
     assert model.completeness("trade")["completeness"] > 0.95
     found = kgneg.explain(reference.frame(table), "ann", peer_by=-1, k=99, min_confidence=0)

@@ -56,26 +56,24 @@ class Completeness:
         # Editors add both directions at once, so a link is no proof where most cells are empty.
         shown_by_links = np.minimum(reversed_share, np.maximum(of_values, fill_rate))
         of_values = np.where(is_symmetric, shown_by_links, of_values)
-        return cls(of_source, fill_rate, exclusivity, reversed_share, _limits(profiles), of_values)
+        limit = _limits(profiles) * ~is_symmetric  # a family of siblings has cells of one size
+        return cls(of_source, fill_rate, exclusivity, reversed_share, limit, of_values)
 
     def described(self, profiles: Profiles) -> tuple[Floats, list[str]]:
         """Each property's completeness, with empty and cut-off cells, and a sentence on why."""
         shares, sentences = [], []
         for at, (rate, share) in enumerate(zip(self.fill_rate, self.of_values, strict=True)):
-            filled = f"{rate:.0%} of the entities like those with a value have one"
+            why = f"Filled for {rate:.0%} of similar entities"
             if self.limit[at]:
-                sizes = profiles.cell_sizes[profiles.cells.items == at]
-                full = np.mean(sizes == self.limit[at])
+                full = np.mean(profiles.cell_sizes[profiles.cells.items == at] == self.limit[at])
                 share *= 1 - full / 2
-                why = (
-                    f"No cell has more than {self.limit[at]} values, and {full:.0%} have that many"
-                )
+                why = f"Cut off at {self.limit[at]} values, which {full:.0%} of cells reach"
             elif self.reversed_share[at]:
-                why = f"{self.reversed_share[at]:.0%} of its links have their reverse, and {filled}"
+                why += f"; {self.reversed_share[at]:.0%} of links go both ways"
             elif self.exclusivity[at] > 0.5:
-                share, why = rate, f"It takes one value, and {filled}"
+                share, why = rate, why + ", though each should have one value" * bool(rate < 0.995)
             else:
-                why = f"{filled}, and the source as a whole is about {self.of_source:.0%} complete"
+                why += f", in a source about {self.of_source:.0%} complete"
             shares.append(share)
             sentences.append(why + ".")
         return np.array(shares), sentences
@@ -84,7 +82,7 @@ class Completeness:
 def _exclusivity(profiles: Profiles, fill_rate: Floats) -> Floats:
     """Compares the pairs of values in a cell with the number that independence would give."""
     count, sizes = profiles.properties, profiles.cell_sizes
-    pairs = np.bincount(profiles.cells.items, sizes * (sizes - 1), count)
+    pairs = np.bincount(profiles.cells.items, sizes * (sizes - 1.0), count)
     same = np.bincount(profiles.property, profiles.holders**2.0, count)
     expected = (profiles.uses**2.0 - same) * fill_rate / np.maximum(profiles.filled, 1)
     return np.asarray(np.clip(2 - 3.5 * (pairs + 1) / (expected + 1), 0, 1))
@@ -93,7 +91,7 @@ def _exclusivity(profiles: Profiles, fill_rate: Floats) -> Floats:
 def _limits(profiles: Profiles) -> Ints:
     """Cell sizes tail off. Where they pile up at the largest, the column was cut there."""
     count, property_, sizes = profiles.properties, profiles.cells.items, profiles.cell_sizes
-    largest = np.zeros(count, dtype=np.int64)
+    largest = np.zeros(count, dtype=sizes.dtype)
     np.maximum.at(largest, property_, sizes)
     full, below = (arrays.sums(property_, sizes == largest[property_] - n, count) for n in (0, 1))
     piles_up: Bools = (

@@ -108,6 +108,11 @@ class LearnedGapModel(GapModel):
             np.maximum(omitted / (1 + omitted), attribute) * self._is_estimated[property_],
             mentioned * _MENTIONED * self._doubt[property_],
         )
+        # One fact says little of an entity's kind, and so of whether a rare property applies.
+        is_rare = (
+            np.maximum(1 - 2 * profiles.filled / len(profiles.entities), 0) * self._is_estimated
+        )
+        found *= 1 - is_rare[property_] * 0.55 ** np.maximum(profiles.cells.sizes[entity], 1)
         gaps = np.zeros(len(entities))
         gaps[empty] = (found * ~profiles.known_empty.contains(entity, property_))[at]
         return gaps
@@ -174,11 +179,12 @@ class LearnedGapModel(GapModel):
     ) -> Floats:
         """Causes 1 and 2."""
         estimated, unrecorded = self._is_estimated[properties], self._unrecorded[properties]
-        shown = self.odds.shown_completeness(entities, properties)
-        at = np.flatnonzero(estimated & (shown > 0.9))
-        unrecorded[at] = np.minimum(unrecorded[at], 1 / shown[at] - 1)
         # Completeness varies within a property, so go only half-way to a high estimate.
         halfway = np.minimum(np.sqrt(unrecorded * _BY_CHANCE), _BY_CHANCE / 2)
+        shown = self.odds.shown_completeness(entities, properties)
+        at = np.flatnonzero(estimated & (shown > 0.9))
+        for each in (unrecorded, halfway):
+            each[at] = np.minimum(each[at], 1 / shown[at] - 1)
         by_chance = _by_chance(log_odds, is_empty, cell, np.where(estimated, halfway, unrecorded))
 
         omitted = unrecorded * np.exp(OMISSION(signs | {"log odds": log_odds}))

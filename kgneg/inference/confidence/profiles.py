@@ -25,27 +25,29 @@ class Profiles:
         self.property, self.value = np.divmod(self._keys, self.nodes + 1)
         self.held = held = Sets.of(stated.entity, statement, self.nodes, len(self._keys))
         """The statements of each node."""
+        del statement  # as large as the source
 
-        holder, property_ = held.rows, self.property[held.items]
-        first = np.flatnonzero(arrays.firsts(holder * self.properties + property_))
-        self.cells = Sets(np.searchsorted(first, held.starts), property_[first], self.properties)
+        property_ = self.property[held.items]
+        is_first = arrays.firsts(property_)
+        is_first[held.starts[:-1][held.sizes > 0]] = True
+        self._cell_starts = np.flatnonzero(np.append(is_first, True)).astype(np.int32)
+        starts = np.searchsorted(self._cell_starts, held.starts.astype(np.int32))
+        self.cells = Sets(starts, property_[is_first], self.properties)
         """The properties of each node."""
-        self._cell_starts = np.append(first, len(holder))
         self.cell_sizes = np.diff(self._cell_starts)
         """The number of values beside each of `cells.items`."""
 
-        counted = self.is_entity[holder[first]]
-        self.filled = self._count(self.cells, counted)
+        self.filled = self._count(self.cells)
         """For each property, how many entities have a value."""
-        self.crowded = self._count(self.cells, counted & (self.cell_sizes > 1))
+        self.crowded = self._count(self.cells, self.cell_sizes > 1)
         """For each property, how many entities have several."""
-        self.holders = self._count(held, self.is_entity[holder])
+        self.holders = self._count(held)
         self.uses = arrays.sums(self.property, self.holders, self.properties)
         self.incoming = arrays.sums(self.value, self.holders, self.nodes + 1)
 
-    @staticmethod
-    def _count(sets: Sets, chosen: Bools) -> Ints:
-        return arrays.sums(sets.items, chosen, sets.width)
+    def _count(self, sets: Sets, chosen: Bools | bool = True) -> Ints:
+        counted = np.repeat(self.is_entity, sets.sizes) & chosen
+        return np.bincount(sets.items if counted.all() else sets.items[counted], None, sets.width)
 
     def statement(self, properties: Ints, values: Ints) -> Ints:
         """The number of each statement, or -1 if nobody holds it."""
@@ -56,8 +58,8 @@ class Profiles:
 
     def statements(self, entities: Ints, properties: Ints) -> tuple[Ints, Ints]:
         """The statements in each cell, each beside the cell's place in the arguments."""
-        at = self.cells.find(entities, properties)
-        owners, index = arrays.spans(self._cell_starts[at], self.cell_sizes[at] * (at >= 0))
+        starts = self._cell_starts[self.cells.find(entities, properties)].astype(np.int64)
+        owners, index = arrays.spans(starts, self.cell_size(entities, properties))
         return owners, self.held.items[index]
 
     def values(self, entities: Ints, properties: Ints) -> tuple[Ints, Ints]:
@@ -92,4 +94,4 @@ class Profiles:
 
     def cell_size(self, entities: Ints, properties: Ints) -> Ints:
         at = self.cells.find(entities, properties)
-        return np.asarray(self.cell_sizes[at] * (at >= 0))
+        return np.asarray(self.cell_sizes[at] * (at >= 0), dtype=np.int64)
