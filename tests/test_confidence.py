@@ -187,25 +187,25 @@ def test_the_samples_with_defaults(options):
 @pytest.mark.parametrize(
     ("options", "sentence"),
     [
-        ({"peer_by": "party"}, "Di: award is not medal, unlike 3 of 4 with party red"),
-        ({"peer_by": ["party", "school"]}, "Di: award is not medal, unlike 3 of all 5"),
+        ({"peer_by": "party"}, "Di did not receive medal, unlike 3 of the 4 with party red"),
+        ({"peer_by": ["party", "school"]}, "Di did not receive medal, unlike 3 of all 5"),
         (
             {"peer_by": "party", "kind": "universal"},
-            "Di: has no award, unlike 3 of 4 with party red",
+            "Di has no award, unlike 3 of the 4 with party red",
         ),
         (
             {"peer_by": "party", "kind": "conditional"},
-            "Di: has no school whose land is USA, unlike 3 of 4 with party red",
+            "Di has no school whose land is the USA, unlike 3 of the 4 with party red",
         ),
         (
             {"peer_by": "year", "peer_mode": "previous"},
-            "Di: award is not medal, unlike the previous 3 by year",
+            "Di did not receive medal, unlike all of the previous 3 by year",
         ),
         (
             {"peer_by": "year", "peer_mode": "nearest", "neighbours": 2},
-            "Di: award is not medal, unlike 2 of the 3 nearest in year",
+            "Di did not receive medal, unlike 2 of the 3 nearest in year",
         ),
-        ({}, "Di: award is not medal, unlike 3 of the 4 most similar"),
+        ({}, "Di did not receive medal, unlike 3 of its 4 peers"),
     ],
 )
 def test_explanations(options, sentence, file):

@@ -34,7 +34,8 @@ def test_berners_lee_with_defaults(public_data):
     found = kgneg.explain(table, "Tim Berners-Lee", peer_by="gender")
     assert [round(each.negation.frequency, 2) for each in found] == [0.72, 0.47, 0.19, 0.18, 0.16]
     assert found[0].sentence == (
-        "Tim Berners-Lee: citizen is not United States of America, unlike 49 of 68 with gender male"
+        "Tim Berners-Lee is not a citizen of the United States of America (United Kingdom), "
+        "unlike 49 of the 68 with gender male"
     )
 
 

@@ -26,7 +26,7 @@ _FEWEST_LINKS, _FEWEST_FULL_CELLS, _SMALLEST_LIMIT = 10, 5, 3
 
 
 @dataclass(frozen=True)
-class Completeness:
+class CompletenessEstimate:
     """Each field but the first has an element for each property."""
 
     of_source: float
@@ -43,7 +43,7 @@ class Completeness:
     @classmethod
     def estimate(
         cls, profiles: Profiles, fill_rate: Floats, links: ParallelLinks
-    ) -> "Completeness":
+    ) -> "CompletenessEstimate":
         exclusivity = _exclusivity(profiles, fill_rate)
         weights = exclusivity * profiles.filled
         shown = (weights @ fill_rate + _WITHOUT_ATTRIBUTES) / (weights.sum() + 1)

@@ -90,11 +90,7 @@ class Features:
         profiles, entity, property_ = self._profiles, asked.entity, asked.property
         prior = logit((profiles.filled[property_] + 0.5) / (len(profiles.entities) + 1))
         degree = self._degree[entity] - profiles.cell_size(entity, property_)
-        features = {
-            "prior": prior,
-            "degree": np.log1p(degree),
-            "degree growth": self._degree_growth[np.minimum(degree, _LARGEST_COUNT)],
-        }
+        features = {"prior": prior, "degree": np.log1p(degree)}
         if self.cooccurrence:
             column = self.cooccurrence.columns.of_property[property_]
             predicted = self.cooccurrence.predict(entity, column)
