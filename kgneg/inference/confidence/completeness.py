@@ -26,7 +26,7 @@ _FEWEST_LINKS, _FEWEST_FULL_CELLS, _SMALLEST_LIMIT = 10, 5, 3
 
 
 @dataclass(frozen=True)
-class CompletenessEstimate:
+class PropertyEstimates:
     """Each field but the first has an element for each property."""
 
     of_source: float
@@ -41,9 +41,7 @@ class CompletenessEstimate:
     """The share of values that are recorded, where the cell is filled."""
 
     @classmethod
-    def estimate(
-        cls, profiles: Profiles, fill_rate: Floats, links: ParallelLinks
-    ) -> "CompletenessEstimate":
+    def of(cls, profiles: Profiles, fill_rate: Floats, links: ParallelLinks) -> "PropertyEstimates":
         exclusivity = _exclusivity(profiles, fill_rate)
         weights = exclusivity * profiles.filled
         shown = (weights @ fill_rate + _WITHOUT_ATTRIBUTES) / (weights.sum() + 1)

@@ -19,7 +19,7 @@ import polars as pl
 from kgneg.graph import arrays
 from kgneg.graph.arrays import Bools, Floats, Ints, Sets
 from kgneg.graph.facts import Facts, Triples
-from kgneg.inference.confidence.completeness import CompletenessEstimate
+from kgneg.inference.confidence.completeness import PropertyEstimates
 from kgneg.inference.confidence.linked import LinkCorrection, Links
 from kgneg.inference.confidence.logistic import Logistic, either, logit, sigmoid, totals
 from kgneg.inference.confidence.meaning import Meaning, Relatives
@@ -52,9 +52,7 @@ class LearnedGapModel(GapModel):
         sample = Sample.of(profiles)
         self.odds = odds = RecordingOdds(profiles, sample)
         self.meaning = Meaning(facts, profiles)
-        self.estimate = CompletenessEstimate.estimate(
-            profiles, odds.fill_rate, odds.features.parallel_links
-        )
+        self.estimate = PropertyEstimates.of(profiles, odds.fill_rate, odds.features.parallel_links)
         self.is_best_rank_only = np.isin(np.arange(profiles.properties), facts.best_rank_only)
 
         # These have an element for each property, and count unrecorded facts per recorded one.
