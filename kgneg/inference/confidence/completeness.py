@@ -5,7 +5,7 @@
    entity has one, so the fill rate is its completeness.
 3. The attributes' completeness is that of the source. The other properties start from it, and go
    down if they are seldom filled and up if they nearly always are.
-4. A symmetric property shows its own completeness: the share of links that have their reverse.
+4. A symmetric property is no more complete than the share of links that have their reverse.
 5. A column that stops at some number of values is cut off, and lacks the rest.
 """
 
@@ -51,9 +51,8 @@ class PropertyEstimates:
         of_values = sigmoid(logit(np.clip(of_source, *_PLAUSIBLE)) + _FILL_RATE_WEIGHT * unusual)
         is_symmetric = (2 * links.reversed > links.links) & (links.links >= _FEWEST_LINKS)
         reversed_share = is_symmetric * links.reversed / (links.links + 1)
-        # Editors add both directions at once, so a link is no proof where most cells are empty.
-        shown_by_links = np.minimum(reversed_share, np.maximum(of_values, fill_rate))
-        of_values = np.where(is_symmetric, shown_by_links, of_values)
+        # Editors add both directions at once, so reverse links can show only what is missing.
+        of_values = np.where(is_symmetric, np.minimum(reversed_share, of_values), of_values)
         limit = _limits(profiles) * ~is_symmetric  # a family of siblings has cells of one size
         return cls(of_source, fill_rate, exclusivity, reversed_share, limit, of_values)
 

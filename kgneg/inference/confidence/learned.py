@@ -156,6 +156,7 @@ class LearnedGapModel(GapModel):
         gaps = self._gaps_by_odds(asked.entity, asked.property, is_empty, cell, log_odds, signs)
         by_meaning = self._gaps_by_meaning(asked, relatives, is_empty, cell)
         least = np.maximum(by_meaning, self._gaps_past_limit(asked, size))
+        del signs["ridge"]
         signs |= {"log odds": log_odds, "empty": 1.0 * is_empty}
         return Assessment(gaps, least * self._doubt[asked.property], signs)
 
@@ -177,14 +178,21 @@ class LearnedGapModel(GapModel):
     ) -> Floats:
         """Causes 1 and 2."""
         estimated, unrecorded = self._is_estimated[properties], self._unrecorded[properties]
+        is_symmetric = (self.estimate.reversed_share > 0)[properties]
         # Completeness varies within a property, so go only half-way to a high estimate.
         halfway = np.minimum(np.sqrt(unrecorded * _BY_CHANCE), _BY_CHANCE / 2)
         shown = self.odds.shown_completeness(entities, properties)
-        at = np.flatnonzero(estimated & (shown > 0.9))
+        at = np.flatnonzero(estimated & ~is_symmetric & (shown > 0.9))
         for each in (unrecorded, halfway):
             each[at] = np.minimum(each[at], 1 / shown[at] - 1)
         by_chance = _by_chance(log_odds, is_empty, cell, np.where(estimated, halfway, unrecorded))
 
+        if "ridge" in signs and is_symmetric.any():
+            # A link is left out in both directions, so its lacking reverse is no comfort.
+            either_way = logit(np.maximum(signs["ridge"] / 4, np.exp(signs["share"]) / 2), 0.01)
+            log_odds = np.where(
+                is_symmetric & ~is_empty, np.maximum(either_way, log_odds), log_odds
+            )
         omitted = unrecorded * np.exp(OMISSION(signs | {"log odds": log_odds}))
         omitted /= 1 + omitted
         # Nothing is known of an empty cell, so even a rare value keeps some doubt.

@@ -84,7 +84,7 @@ class RecordingOdds:
             log_odds[ignore_cell] = self._which(asked[ignore_cell], hidden)[0]
         log_odds[use_cell], features = self._another(asked[use_cell], hidden)
         shown: dict[str, Floats] = {}
-        for name in ("implied", "share"):
+        for name in ("implied", "share", "ridge"):
             shown[name] = np.zeros(len(asked))
             shown[name][use_cell] = features.get(name, 0)
         return log_odds, shown
