@@ -14,8 +14,10 @@ from pathlib import Path
 
 import pytest
 import reference
+from click.testing import CliRunner
 
 import kgneg
+from kgneg.cli import cli as kgneg_command
 
 TABLE = "name,job,land\nAnn,poet,France\nBo,poet,France\nCy,poet,Peru\n"
 
@@ -182,3 +184,59 @@ def test_shell_completion(cli, typed, offered):
     words = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
     done = cli(env=os.environ | words | {"_KGNEG_COMPLETE": "bash_complete"})
     assert done.stdout.split() == [offered]
+
+
+def in_process(*arguments):
+    return CliRunner().invoke(
+        kgneg_command, arguments, standalone_mode=False, catch_exceptions=False
+    )
+
+
+def test_a_config_file_gives_what_the_flags_give_and_they_win(file):
+    Path("project").mkdir()
+    file("project/t.csv", TABLE)
+    file(
+        "project/kgneg.toml",
+        'k = 9\nport = 1\nsource = "t.csv"\n[infer]\nk = 1\npeer-by = -1\nmin_confidence = 0\n'
+        'keep-trivial = true\nmerge = { about = ["job", "land"] }\n[link.train]\nminutes = 1\n',
+    )
+    flags = "--peer-by -1 --min-confidence 0 --keep-trivial --merge about=job,land -o -".split()
+    assert (
+        in_process("infer", "--config", "project/kgneg.toml", "-o", "-").stdout
+        == in_process("infer", "project/t.csv", "-k", "1", *flags).stdout
+    )
+    grouped = in_process(
+        "infer", "--config", "project/kgneg.toml", "--merge", "x=job,land", "-o", "-"
+    )
+    assert "Bo\t1\tgrounded\tx\tPeru" in grouped.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("min-confidense = 1", "Did you mean 'min-confidence'"),
+        ("[gaps]\ntop = 1", "Unknown option 'top'"),
+        ("k = ", "In --config kgneg.toml: Invalid value"),
+        ("k = [1, 2]", "k takes one value"),
+        ('keep-case = "no"', "true or false"),
+    ],
+)
+def test_a_mistake_in_a_config_file_is_named(file, text, complaint):
+    with pytest.raises(kgneg.UsageError, match=complaint):
+        in_process("infer", "t.csv", "--config", file("kgneg.toml", text).name)
+
+
+def test_a_job_gets_an_exit_code_a_summary_and_json(cli, file):
+    kgneg.infer(file("t.csv", TABLE), store="kb", peer_by=-1, min_confidence=0)
+    assert not in_process("check", "kb", "--exit-code").return_value
+    kgneg.Store("kb").load(file("t.csv", TABLE.replace("Cy,poet,Peru", "Cy,poet,France")))
+    assert cli("check", "kb", "--exit-code", "--summary", "s.json").returncode == 1
+    summary = json.loads(Path("s.json").read_text())
+    assert (summary["status"], summary["counts"]) == (1, {"contradicted": 1})
+    assert "--retract" in summary["notes"][0]
+
+    changes = json.loads(in_process("refresh", "kb", "--json").stdout)
+    assert [row["entity"] for row in changes["withdrawn"]] == ["Ann", "Bo"]
+    assert changes["added"] == changes["changed"] == []
+    with pytest.raises(kgneg.UsageError, match="not an earlier summary"):
+        in_process("check", "kb", "--summary", "t.csv")

@@ -187,6 +187,7 @@ cells = st.lists(st.sampled_from(["a", "A", "b", "c", "a, b", "1.0", "1"]), min_
 steps = st.tuples(st.sampled_from(["load", "infer", "retract"]), st.sampled_from("xy"), cells)
 
 
+@pytest.mark.services
 @settings(max_examples=4)
 @given(st.lists(steps, min_size=3, max_size=5))
 def test_editing_the_database_gives_what_rebuilding_it_does(monkeypatch, history):
@@ -325,6 +326,7 @@ def test_a_second_writer_is_told_and_readers_go_on(store, cli):
     assert len(list(Path("kb/states").iterdir())) <= 2
 
 
+@pytest.mark.services
 @pytest.mark.parametrize("room", [2_000, 12_000, 60_000])
 def test_a_full_disk_loses_nothing(store, cli, room):
     before = quads("kb")
@@ -334,6 +336,7 @@ def test_a_full_disk_loses_nothing(store, cli, room):
     assert quads("kb") == before
 
 
+@pytest.mark.services
 def test_fifty_kills_lose_nothing(store, file):
     versions, states = [TABLE, TABLE.replace("Ada", "Ann") + "Ed\tblue\ttin\n"], []
     for version in versions:

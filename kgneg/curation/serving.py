@@ -45,7 +45,7 @@ def review(
             session = ReviewSession(state.folder, Tables.read(state), site.site)
             for first in session.candidates["run"].arg_unique():
                 session.card(first)  # a run's first reasons take seconds
-        publisher = _Publisher(opened)
+        publisher = Publisher(opened)
         url = f"http://localhost:{listener.getsockname()[1]}/"
         serving.run(app.create(session, site, publisher.postpone), listener, lambda: on_start(url))
     return [*notes, f"Kept {counted(len(session.given), 'new verdict')}.", *publisher.finish()]
@@ -58,7 +58,7 @@ def _listen(port: int | None) -> socket.socket:
     return serving.listen(DEFAULT_HOST, port or 0)
 
 
-class _Publisher:
+class Publisher:
     """Publishes the verdicts in a pause, since that takes seconds on a large store."""
 
     def __init__(self, store: Store) -> None:
