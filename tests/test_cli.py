@@ -5,6 +5,7 @@ import os
 import pty
 import resource
 import select
+import shlex
 import signal
 import subprocess
 import sys
@@ -200,7 +201,7 @@ def test_a_config_file_gives_what_the_flags_give_and_they_win(file):
         'k = 9\nport = 1\nsource = "t.csv"\n[infer]\nk = 1\npeer-by = -1\nmin_confidence = 0\n'
         'keep-trivial = true\nmerge = { about = ["job", "land"] }\n[link.train]\nminutes = 1\n',
     )
-    flags = "--peer-by -1 --min-confidence 0 --keep-trivial --merge about=job,land -o -".split()
+    flags = shlex.split("--peer-by -1 --min-confidence 0 --keep-trivial --merge about=job,land -o -")
     assert (
         in_process("infer", "--config", "project/kgneg.toml", "-o", "-").stdout
         == in_process("infer", "project/t.csv", "-k", "1", *flags).stdout

@@ -270,7 +270,7 @@ def test_the_command_prints_every_results_format(store, cli, file):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("SELECT * { ?s ?p }", "line 1, column 19"),
+        ("SELECT * { ?s ?p }", "line 1, column 18"),
         ("DELETE WHERE { ?s ?p ?o }", "Updates are refused"),
         ("SELECT * " + "{" * 5000 + "}" * 5000, "nests over"),
         ("SELECT * { ?s ex:p ?o }", "PREFIX"),

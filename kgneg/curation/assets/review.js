@@ -13,6 +13,7 @@ const notes = new Map();
 const cards = new Map();
 let current = null;
 let queue = Promise.resolve();
+let failures = 0;
 
 async function ask(path, options) {
   const answer = await fetch(`candidates/${path}`, { ...options, headers: { "X-Review-Token": token } })
@@ -79,8 +80,13 @@ async function answer(verdict) {
   await show(openAfter(current));
 }
 
+// Keys that were typed ahead of a failure were meant for later cards, so they are dropped.
 function inTurn(step) {
-  queue = queue.then(step).catch((error) => say(error.message, "failed"));
+  const failuresBefore = failures;
+  queue = queue.then(() => failures === failuresBefore && step()).catch((error) => {
+    failures += 1;
+    say(error.message, "failed");
+  });
 }
 
 document.addEventListener("keydown", (event) => {
