@@ -148,6 +148,20 @@ def test_one_bad_row_keeps_the_whole_sheet_out(store, row, complaint):
     assert not store.verdicts
 
 
+def test_ranges_and_literals_that_read_alike_take_their_verdicts(file):
+    rows = (f':e{n} :a {n} ; :b {n} ; :team :t{n // 10} ; :c 5 ; :d "5" .' for n in range(60))
+    last = ":x :team :t0 ; :a 59 ; :b 59 ."
+    graph = file("g.ttl", "@prefix : <http://e.org/> ." + "".join(rows) + last)
+    options = OPTIONS | {"peer_by": "team", "k": 9, "drop_trivial": True, "store": "kb"}
+    assert [row.value for row in kgneg.infer(graph, **options)].count("under 20") == 2
+    exact = kgneg.infer(graph, **options | {"drop_trivial": False, "properties": ["c", "d"]})
+    assert [row.value for row in exact] == ["5", "5"]
+    store = kgneg.Store("kb")
+    asked = store.candidates()
+    store.add_verdicts(asked.to_polars().with_columns(verdict=pl.lit("refuted")))
+    assert not store.candidates() and not claims(kgneg.infer(graph, **options)) & claims(asked)
+
+
 def test_verdicts_export_as_edits_and_as_rdf(file):
     full = [(f"Q{n}", *rest) for n in (1, 2, 3) for rest in (("P40", "Q8"), ("P106", "Q9"))]
     lines = [*full, ("Q4", "P31", "Q5"), ("Q6", "P31", "Q5")]
@@ -187,6 +201,7 @@ def test_the_least_sure_of_the_salient_come_first_with_the_gaps():
     assert queried(store)[gap] == "confirmed"
 
 
+@pytest.mark.services
 def test_a_refresh_repeats_each_load_and_run_as_it_was_given(store, file):
     file("more.csv", "id,name,member of\n1,Malta,OECD\n")
     store.load("more.csv", entity_column="name", ignore="id")

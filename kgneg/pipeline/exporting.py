@@ -155,7 +155,11 @@ def _export_verdicts(
     refuted = rows.filter(verdict="refuted")
     facts = refuted.filter(~_IS_RANGE, pl.col("condition").is_null()).select(TERMS[:3]).drop_nulls()
     counts = f"{confirmed.negations.height:,} confirmed and {refuted.height:,} refuted"
-    forms, notes = _formats(files, settings), [f"The reviewers have {counts}."]
+    forms, notes = _formats(files, settings), [f"There are {counts}."]
+    if (lost := rows.height - refuted.height - confirmed.negations.height) > 0:
+        notes.append(
+            f"Another {lost:,} confirmed are contradicted by a fact or a verdict, or are in no run."
+        )
     if (vague := refuted.height - facts.height) and (model or set(forms) & set(targets.RDF)):
         notes.append(f"Left out {vague:,} refuted that name no value to add.")
 

@@ -139,18 +139,15 @@ def _new_verdicts(sheet: pl.DataFrame, stored: Tables, log: VerdictLog) -> Verdi
     """The rows of a sheet in terms, without those that the log has already."""
     found = stored.found
     known = pl.concat([found.terms, log.terms]).unique("term", keep="first", maintain_order=True)
-    terms = Terms(known, prefixes_under(found.minter.base))
-    claims = pl.concat([stored.gaps, found.negations], how="diagonal").select(*TERMS, *COUNTS)
-    facts = stored.facts.with_columns(condition="property")
-    rows = sheet.with_columns(
-        _terms(sheet[column], terms, claims[column], facts[column]) for column in TERMS
-    )
-    differ = rows.select(pl.col("verdict").n_unique().over(TERMS) > 1).to_series()
-    for names in sheet.filter(differ)[TERMS].head(1).rows():
+    claims = pl.concat([log.rows, stored.gaps, found.negations], how="diagonal")
+    claims = claims.select(*TERMS, *COUNTS).unique(TERMS, keep="last", maintain_order=True)
+    rows = _in_terms(sheet, Terms(known, prefixes_under(found.minter.base)), claims, stored.facts)
+    differ = rows.filter(pl.col("verdict").n_unique().over(TERMS) > 1)
+    for names in named(differ.head(1), known).select(TERMS[:3]).rows():
         raise UsageError(f"There are two verdicts on {some([*filter(None, names)])}. Keep one.")
     before = log.standing().select(*TERMS, was="verdict", noted="note")
     rows = rows.unique(TERMS, keep="last", maintain_order=True)
-    for other in (claims.unique(TERMS, keep="last"), before):
+    for other in (claims, before):
         rows = rows.join(other, on=TERMS, how="left", nulls_equal=True, maintain_order="left")
     has_new_note = pl.col("note").is_not_null() & pl.col("note").ne_missing(pl.col("noted"))
     rows = rows.filter(pl.col("verdict").ne_missing(pl.col("was")) | has_new_note)
@@ -158,6 +155,27 @@ def _new_verdicts(sheet: pl.DataFrame, stored: Tables, log: VerdictLog) -> Verdi
     date = pl.col("reviewed").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", strict=False)
     is_copied = pl.col("was").is_null() & date.is_not_null()
     return VerdictLog.of(rows.with_columns(reviewed=pl.when(is_copied).then("reviewed")), known)
+
+
+def _in_terms(
+    sheet: pl.DataFrame, terms: Terms, claims: pl.DataFrame, facts: pl.DataFrame
+) -> pl.DataFrame:
+    """A row means the claims that are written as it is. If there are none, each name is sought."""
+    written, names = terms.table["term"], terms.table["name"].str.strip_chars()
+    as_written = claims.select(
+        pl.col(TERMS).replace_strict(written, names), pl.col(TERMS).name.prefix("term_")
+    )
+    rows = sheet.join(
+        as_written, on=TERMS, how="left", nulls_equal=True, maintain_order="left_right"
+    )
+    facts, is_open = facts.with_columns(condition="property"), pl.col("term_entity").is_null()
+    unmatched = rows.select(pl.when(is_open).then(name) for name in TERMS)
+    return rows.with_columns(
+        rows[f"term_{name}"]
+        .fill_null(_terms(unmatched[name], terms, claims[name], facts[name]))
+        .alias(name)
+        for name in TERMS
+    ).select(sheet.columns)
 
 
 def _terms(names: pl.Series, terms: Terms, *pools: pl.Series) -> pl.Series:

@@ -74,16 +74,12 @@ class JudgedStatements:
 
 
 def _numbered(rows: pl.DataFrame, values: Terms, facts: Facts) -> pl.DataFrame:
-    """Without the rows that mention a term that the facts lack."""
+    """Without the rows that mention a term that the facts lack. A range may have many numbers."""
+    none = pl.DataFrame([(None, NONE)], {"term": pl.String, "at": pl.Int64}, orient="row")
     for column, pool in zip(TERMS, [values, facts.properties] * 2, strict=True):
-        terms = pool.table.select("term", number=pl.int_range(pl.len()))
-        terms = terms.filter(pl.col("term").is_in(rows[column].implode()))
-        number = pl.col(column).replace_strict(*terms, default=None, return_dtype=pl.Int64)
-        rows = rows.with_columns(
-            pl.when(pl.col(column).is_null())
-            .then(NONE)
-            .otherwise(number)
-            .cast(pl.Int64)
-            .alias(column)
-        ).drop_nulls(column)
+        numbers = pl.concat([none, pool.table.select("term", at=pl.int_range(pl.len()))])
+        rows = rows.join(
+            numbers, left_on=column, right_on="term", nulls_equal=True, maintain_order="left_right"
+        )
+        rows = rows.drop(column).rename({"at": column})
     return rows
