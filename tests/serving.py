@@ -49,19 +49,20 @@ class Files(SimpleHTTPRequestHandler):
         pass
 
 
-def awkward_store(folder):
+def awkward_store(folder, base=BASE, with_site=True):
     """A store of physicists and awkward names, with its static site beside it in `public`."""
     names = [MARKUP, *AWKWARD]
     (folder / "odd.tsv").write_text("name\tfield\n" + "".join(f"{n}\ttheory\n" for n in names))
     (folder / "odd.nt").write_text(
-        f"<javascript:alert(3)> <{BASE}property/field> <{BASE}entity/theory> .\n"
+        f"<javascript:alert(3)> <{base}property/field> <{base}entity/theory> .\n"
         '<javascript:alert(3)> <http://www.w3.org/2000/01/rdf-schema#label> "Mallory" .\n'
         + "".join(
-            f"<{BASE}{path}> <{BASE}property/field> <{BASE}entity/theory> .\n" for path in CASES
+            f"<{base}{path}> <{base}property/field> <{base}entity/theory> .\n" for path in CASES
         )
     )
     sources = ["sample:physicists", folder / "odd.tsv", folder / "odd.nt"]
-    kgneg.infer(sources, store=folder / "kb", base_iri=BASE, min_confidence=0, k=3)
+    kgneg.infer(sources, store=folder / "kb", base_iri=base, min_confidence=0, k=3)
     store = kgneg.Store(folder / "kb")
-    store.export(site=folder / "public")
+    if with_site:
+        store.export(site=folder / "public")
     return store

@@ -72,7 +72,9 @@ def test_who_lacks_a_statement_leaves_out_other_sorts_and_what_is_implied(file):
 def test_the_peers_of_a_range_and_of_an_explicit_no_are_those_that_were_counted(file):
     genres = ["epic", *["short"] * 17, *["epic"] * 12]
     rows = (f"f{n},{80 + 3 * n},{'yes' if n % 5 else 'no'},{genres[n]}\n" for n in range(30))
-    table = file("films.csv", "name,minutes,colour,genre\n" + "".join(rows) + "long,unclear,yes,epic\n")
+    table = file(
+        "films.csv", "name,minutes,colour,genre\n" + "".join(rows) + "long,unclear,yes,epic\n"
+    )
     options = {"peer_by": "genre", "kind": ["grounded", "universal"], "drop_trivial": True}
     kgneg.infer(table, store="kb", min_confidence=0, **options)
     http, seen = pages_of("kb"), set()
@@ -180,7 +182,9 @@ def test_a_site_is_not_written_over_a_file_of_the_users(file, name):
 
 
 def test_exports_hold_the_run_and_describe_themselves():
-    found = kgneg.infer("sample:physicists", peer_by="award", min_confidence=0, completeness=0.5, store="kb")
+    found = kgneg.infer(
+        "sample:physicists", peer_by="award", min_confidence=0, completeness=0.5, store="kb"
+    )
     found.write("direct.tsv")
     store = kgneg.Store("kb")
     store.export(

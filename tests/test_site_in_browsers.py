@@ -68,8 +68,7 @@ def nginx(store, tmp_path_factory):
     if not (program := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
         pytest.skip("nginx is not installed")
     folder = tmp_path_factory.mktemp("nginx")
-    options = {"base_iri": "https://example.org/kb/", "min_confidence": 0, "k": 3}
-    kgneg.infer(store.folder, store=folder / "kb", **options)
+    awkward_store(folder, "https://example.org/kb/", with_site=False)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with kgneg_serve(folder / "kb", "--workers", 1) as (url, _):
@@ -145,8 +144,8 @@ def page(browser):
     # A stock Firefox cannot emulate these.
     own = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
     page, faults = browser.new_page(viewport={"width": 360, "height": 700}, **own), []
-    page.set_default_timeout(20_000)
-    expect.set_options(timeout=20_000)
+    page.set_default_timeout(15_000)
+    expect.set_options(timeout=8_000)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("pageerror", faults.append)
     page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
@@ -207,7 +206,7 @@ def test_from_a_search_to_a_negation_and_its_peers_by_keyboard(page, home, store
     assert fits(page)
 
     card.get_by_text("Why?").press("Enter")
-    expect(page.locator(".sentence")).to_have_text(explained.sentence)
+    expect(page.locator("h1")).to_have_text(explained.sentence.partition(", unlike")[0])
     expect(page.locator(".reasons li")).to_have_text(explained.reasons)
     expect(page.locator(".definitions")).to_contain_text("Confidence")
     expect(page.locator("section").first.locator("li")).to_have_count(explained.negation.support)
@@ -252,7 +251,7 @@ def test_the_editor_and_redirects_stay_under_a_proxys_path(page, home):
 def test_each_statement_is_on_one_side_and_counted_once(page, countries):
     folder, url = countries
     # The first run stores as gaps what the second negates.
-    first = kgneg.infer(folder, store=folder, peer_by="region", min_confidence=0.999)
+    first = kgneg.infer(folder, store=folder, peer_by="region", completeness=0.5, k=1)
     page.goto(url + "entity/Switzerland")
     expect(page.locator("#gaps")).to_contain_text("NATO")
     second = kgneg.infer(folder, store=folder, peer_by="region", min_confidence=0)
@@ -318,7 +317,7 @@ def test_search_finds_the_name_as_typed_and_leads_to_all_hits(page, crowd, place
     page.get_by_role("combobox").fill("extra")
     page.get_by_text("All 595 results").click()
     if place == "server":
-        page.get_by_text("Next").click()
+        page.get_by_role("link", name="Next →").click()
         expect(page.locator(".pager")).to_contain_text("101–200 of 595")
     else:
         expect(page.get_by_role("option")).to_have_count(595)
@@ -331,7 +330,7 @@ def test_counts_and_properties_lead_to_whole_lists_without_bookkeeping(page, cro
         page.locator(".counts").get_by_text(name).click()
 
     open_count("601 entities")
-    page.get_by_text("Next").click()
+    page.get_by_role("link", name="Next →").click()
     expect(page.locator(".things li")).to_have_count(101)
     open_count("negations")
     expect(page.locator(".cards > li")).to_have_count(2)
@@ -342,7 +341,7 @@ def test_counts_and_properties_lead_to_whole_lists_without_bookkeeping(page, cro
         ["alive", "birth_country", "prize", "friend"]
     )
     page.get_by_text("birth_country").click()
-    page.get_by_text("Next").click()
+    page.get_by_role("link", name="Next →").click()
     expect(page.locator("#values li")).to_have_count(50)
 
 
@@ -450,3 +449,19 @@ def test_void_and_the_service_description_name_the_port_in_use(crowd):
         graph = rdflib.Graph().parse(data=turtle.text)
         endpoints = {str(o) for _, p, o in graph if p.endswith(("#endpoint", "#sparqlEndpoint"))}
         assert endpoints == {crowd["server"] + "sparql"}
+
+
+def test_a_confirmed_negation_is_marked_and_a_refuted_one_is_withdrawn(page, file):
+    kgneg.infer("sample:countries", store="kb", peer_by="region")
+    store = kgneg.Store("kb")
+    (refuted,) = store.query(
+        "SELECT ?n { ?n neg:subject entity:Switzerland ; neg:object entity:NATO }"
+    )
+    rows = "Switzerland,currency,euro,confirmed\nSwitzerland,member of,NATO,refuted\n"
+    store.add_verdicts(file("verdicts.csv", "entity,property,value,verdict\n" + rows))
+    with kgneg_serve("kb", "--workers", 1) as (url, _):
+        page.goto(url + "entity/Switzerland")
+        expect(page.locator(".cards > li:has(.confirmed)")).to_contain_text(["euro"])
+        expect(page.locator("main")).not_to_contain_text("NATO")
+        page.goto(refuted["n"].replace("http://localhost:8000/", url))
+        expect(page.locator("h1")).to_have_text("Withdrawn")

@@ -129,7 +129,10 @@ class Catalogue:
 
     def _with_labels(self, claims: pl.DataFrame) -> pl.DataFrame:
         texts = self.terms["text"].clone().extend_constant(None, 1)  # NONE takes the last
-        return claims.with_columns(texts.gather(claims[n]).alias(n) for n in TERMS if n in claims)
+        return claims.with_columns(
+            *(texts.gather(claims[name]).alias(name) for name in TERMS),
+            is_flag=pl.col("property").is_in(list(map(int, self.no_values))),
+        )
 
     def _negations(self) -> pl.DataFrame:
         """In order of entity, then the latest run first, then rank."""
@@ -154,9 +157,12 @@ class Catalogue:
     def _statements(self) -> pl.DataFrame:
         """Each negated statement with its `rows` of negations, the commonest first."""
         best_first = self.distinct.sort(-pl.col("frequency"), -pl.col("confidence"), "row")
-        return (
+        statements = (
             best_first.group_by("statement")
             .agg(pl.first(*CLAIM, "run", "wording"), rows="row", count=pl.len().cast(pl.Int64))
             .sort(-pl.col("count"), "property", "value", "statement")
             .with_columns(claim=pl.concat_str(pl.col("wording").struct.unnest()))
         )
+        # "Did not receive" does not name its property, "award", by which people may filter.
+        words = pl.concat_str("claim", "property", separator=" ")
+        return statements.with_columns(self._with_labels(statements).select(words=words))

@@ -222,7 +222,7 @@ class Site:
 
     def statements(self, text: str = "", page: int = 1, size: int = PAGE_SIZE) -> Page:
         """The "Who does not…?" page: the negated statements that contain the text."""
-        keys = search.joined(search.key(pl.col("claim")))
+        keys = search.joined(search.key(pl.col("words")))
         found = search.containing(self.catalogue.statements.with_columns(joined=keys), text)
         paging = Paging(page, found.height, size)
         shown = {"statements": self._statements(found[paging.part]), "paging": paging}

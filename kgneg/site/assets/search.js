@@ -110,8 +110,7 @@
     const text = filter.elements.q.value;
     const filtered = document.getElementById("filtered");
     if (isStatic) {
-      for (const link of filtered.querySelectorAll("li a"))
-        link.parentNode.hidden = !hasEvery(key(link.textContent), key(text));
+      for (const item of filtered.querySelectorAll("li")) item.hidden = !hasEvery(key(item.dataset.words), key(text));
       filtered.querySelector(".note").hidden = Boolean(filtered.querySelector("li:not([hidden])"));
       return;
     }
