@@ -130,7 +130,7 @@ class Catalogue:
     def _with_labels(self, claims: pl.DataFrame) -> pl.DataFrame:
         texts = self.terms["text"].clone().extend_constant(None, 1)  # NONE takes the last
         return claims.with_columns(
-            *(texts.gather(claims[name]).alias(name) for name in TERMS),
+            *(texts.gather(claims[name]).alias(name) for name in TERMS if name in claims),
             is_flag=pl.col("property").is_in(list(map(int, self.no_values))),
         )
 
