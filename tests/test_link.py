@@ -304,6 +304,7 @@ def test_embeddings_choose_the_peers(data, model):
 
 
 def test_a_run_with_a_link_model_is_stored_with_the_checksum_and_no_path(data, model):
-    kgneg.infer(data, link_model=model, peer_mode="embedding", entities="p7", store="kb")
+    options = {"peer_mode": "embedding", "entities": "p7", "min_confidence": 0}
+    kgneg.infer(data, link_model=model, store="kb", **options)
     (run,) = kgneg.Store("kb").runs
     assert run.negations and run.settings["link_model"] == link.load(model).origin.sha256
