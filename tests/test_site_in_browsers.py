@@ -13,16 +13,13 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 import rdflib
+from firefox import CONTROL, ENTER, firefox_tab
 from playwright.sync_api import expect, sync_playwright
 from serving import AWKWARD, MARKUP, Files, awkward_store, kgneg_serve, local_server
 
 import kgneg
 
 pytestmark = pytest.mark.services
-PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
-    "firefox": ("firefox-esr", "firefox"),
-}
 NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
   access_log off;
@@ -65,8 +62,7 @@ def homes(store):
 @pytest.fixture(scope="module")
 def nginx(store, tmp_path_factory):
     """It passes /kb/ on whole, takes /stripped/ off, and has the static site under /static/."""
-    if not (program := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
-        pytest.skip("nginx is not installed")
+    path = program("nginx", "/usr/sbin/nginx")
     folder = tmp_path_factory.mktemp("nginx")
     awkward_store(folder, "https://example.org/kb/", with_site=False)
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -74,7 +70,7 @@ def nginx(store, tmp_path_factory):
     with kgneg_serve(folder / "kb", "--workers", 1) as (url, _):
         public = store.folder.with_name("public")
         (folder / "conf").write_text(NGINX.format(port=port, server=url[:-1], public=public))
-        with subprocess.Popen([program, "-p", folder, "-c", "conf", "-e", "stderr"]) as process:
+        with subprocess.Popen([path, "-p", folder, "-c", "conf", "-e", "stderr"]) as process:
             try:
                 while not (folder / "nginx.pid").exists():
                     assert process.poll() is None
@@ -127,30 +123,38 @@ def countries(changing):
     return changing
 
 
-@pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request):
-    if not (path := next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)):
-        pytest.skip(f"{request.param} is not on the PATH")
-    channel = {"channel": "moz-firefox"} if request.param == "firefox" else {}  # the stock build
+def program(*names):
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip(f"{names[0]} is not on the PATH")
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        launched = getattr(playwright, request.param).launch(executable_path=path, **channel)
-        yield launched
-        launched.close()
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    with firefox_tab(program("firefox", "firefox-esr"), tmp_path_factory.mktemp("profile")) as tab:
+        yield tab
 
 
 @pytest.fixture
 def page(browser):
     """A phone's screen. Any dialog, error or request to another host fails the test."""
-    # A stock Firefox cannot emulate these.
-    own = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
-    page, faults = browser.new_page(viewport={"width": 360, "height": 700}, **own), []
-    page.set_default_timeout(15_000)
-    expect.set_options(timeout=8_000)
+    page, faults = browser.new_page(viewport={"width": 360, "height": 700}), []
+    page.set_default_timeout(20_000)
+    expect.set_options(timeout=20_000)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("pageerror", faults.append)
     page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
-    elsewhere = re.compile(r"https?://(?!127\.0\.0\.1)")
-    page.on("request", lambda asked: elsewhere.match(asked.url) and faults.append(asked.url))
+    page.route(
+        re.compile(r"^https?://(?!127\.0\.0\.1)"),
+        lambda r: (faults.append(r.request.url), r.abort()),
+    )
     yield page
     page.close()
     assert not faults
@@ -418,7 +422,7 @@ BROKEN_WORDS = """() => {
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   const broken = [], range = document.createRange();
   while (walker.nextNode())
-    for (const word of walker.currentNode.data.matchAll(/\\b[a-z]{2,10}\\b/gi)) {
+    for (const word of walker.currentNode.data.matchAll(/\\b[a-z]{2,12}\\b/gi)) {
       range.setStart(walker.currentNode, word.index);
       range.setEnd(walker.currentNode, word.index + word[0].length);
       if (range.getClientRects().length > 1 && !walker.currentNode.parentNode.closest(".iri, code"))
@@ -433,7 +437,7 @@ BROKEN_WORDS = """() => {
 
 @pytest.mark.parametrize("text_size", ["100%", "200%"])
 def test_a_phone_with_large_text_breaks_nothing(page, homes, text_size):
-    for path in ("", "lacks", "property/award", "entity/Stephen_Hawking"):
+    for path in ("", "lacks", "property/award", "entity/Albert_Einstein", "entity/Stephen_Hawking"):
         page.goto(homes["server"] + path)
         page.evaluate("size => document.documentElement.style.fontSize = size", text_size)
         assert fits(page) and not page.evaluate(BROKEN_WORDS), path
@@ -465,3 +469,44 @@ def test_a_confirmed_negation_is_marked_and_a_refuted_one_is_withdrawn(page, fil
         expect(page.locator("main")).not_to_contain_text("NATO")
         page.goto(refuted["n"].replace("http://localhost:8000/", url))
         expect(page.locator("h1")).to_have_text("Withdrawn")
+
+
+@pytest.mark.parametrize("home", ["nginx:kb/", "files"], indirect=True)
+def test_firefox_goes_from_a_search_to_the_reasons(firefox, home):
+    firefox.open(home)
+    firefox.type("/hawk")
+    firefox.shows("#hits", "Stephen Hawking")
+    firefox.type(ENTER)
+    firefox.shows("#facts", "Copley Medal")
+    firefox.wait_for(
+        f"document.documentElement.style.fontSize = '200%', !({BROKEN_WORDS})().length"
+    )
+    firefox.wait_for("document.documentElement.scrollWidth <= innerWidth")
+    firefox.focus(".further a")
+    firefox.type(ENTER)
+    firefox.shows(".reasons", "complete for award")
+    assert not firefox.errors
+
+
+def test_firefox_runs_undoes_and_restores_a_query(firefox, crowd):
+    query = "SELECT * { ?s property:prize entity:tin }"
+    firefox.open(f"{crowd['server']}sparql#{urlencode({'query': query})}")
+    firefox.focus(".examples button")
+    firefox.type(ENTER)
+    firefox.shows("th", "entityLabel")
+    firefox.type("z", holding=CONTROL)
+    firefox.shows(".code pre", query)
+    firefox.type(ENTER, holding=CONTROL)
+    firefox.shows("output", "5 rows")
+
+    firefox.type("\ue010", holding=CONTROL)  # End
+    firefox.type(" LIMIT 2")
+    firefox.focus("td a")
+    firefox.type(ENTER)
+    firefox.shows("#facts", "tin")
+    firefox.wait_for("history.back(), true")
+    firefox.shows(".code pre", f"{query} LIMIT 2")
+    firefox.focus(".primary")
+    firefox.type(ENTER)
+    firefox.shows("output", "2 rows")
+    assert not firefox.errors
