@@ -89,6 +89,16 @@ def test_the_peers_of_a_range_and_of_an_explicit_no_are_those_that_were_counted(
     assert seen == {"minutes", "colour"}
 
 
+def test_a_run_is_served_after_its_property_has_left_the_source(file):
+    table = "name,prize,job\nAda,gold,cook\nBo,gold,cook\nCy,tin,poet\n"
+    options = {"peer_by": -1, "min_confidence": 0, "completeness": {"prize": 0.5}}
+    kgneg.infer(file("p.csv", table), store="kb", **options)
+    kgneg.Store("kb").load(file("p.csv", table.replace("prize", "medal")))
+    http = pages_of("kb")
+    for path in re.findall(r'href="\./((?:negation|lacks)/\w+)"', http.get("").text) or ["none"]:
+        assert http.get(path).status_code == 200
+
+
 def test_a_static_site_survives_a_disk_that_ignores_letter_case(public):
     paths = [str(path).casefold() for path in public.rglob("*")]
     assert len(paths) == len(set(paths))
