@@ -10,6 +10,7 @@ import pytest
 import rdflib
 
 import kgneg
+from kgneg.outputs.models import reviewed
 from kgneg.pipeline import reviewing, storing
 from kgneg.store.folder import State
 
@@ -189,6 +190,20 @@ def test_verdicts_export_as_edits_and_as_rdf(file):
     store.export("wdno.ttl", model="wdno")
     no_child = (wd.Q4, rdflib.RDF.type, prop["novalue/P40"])
     assert set(rdflib.Graph().parse("wdno.ttl")) == {fact, no_child}
+
+
+def test_texts_become_edits_and_dates_do_not():
+    values = [
+        '"Köln"@de',
+        '"a@b"',
+        '"2020-01-02"^^<http://www.w3.org/2001/XMLSchema#date>',
+        '"a|b"',
+    ]
+    terms = pl.DataFrame({"term": ["<e>", "<p>"], "name": ["Q1", "P2"]})
+    given = {"entity": "<e>", "property": "<p>", "verdict": "refuted", "reviewed": "x", "note": "y"}
+    text, notes = reviewed.quickstatements(pl.DataFrame(given | {"value": values}), terms)
+    assert [line.split()[2] for line in text.decode().splitlines()] == ['de:"Köln"', '"a@b"']
+    assert "Left out 2" in notes[1]
 
 
 def test_the_least_sure_of_the_salient_come_first_with_the_gaps():

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,7 @@ from kgneg.inference.salience import ranges
 from kgneg.options import WITH_FORCE, File, Model
 from kgneg.outputs import description, models, rdf, tabular, targets, void
 from kgneg.outputs.blocks import Graphs, of_triples
-from kgneg.outputs.models import novalue
+from kgneg.outputs.models import reviewed
 from kgneg.outputs.models.base import SourceTriples
 from kgneg.outputs.publication import TERMS, Publication
 from kgneg.pipeline import reviewing
@@ -31,6 +30,7 @@ from kgneg.store.verdicts import VerdictLog
 from kgneg.text.layout import counted
 
 _RDF_KINDS = ("rdf", "excerpt")
+_IS_CONFIRMED = pl.col("verdict") == "confirmed"
 _IS_RANGE = pl.col("value").str.ends_with(ranges.DATATYPE).fill_null(False)
 
 
@@ -88,21 +88,18 @@ def export_store(state: State, files: Sequence[File], settings: ExportSettings) 
         pl.concat([tables.found.negations["property"], tables.facts["property"]]),
     )
     tables = tables.of_runs(list(settings.runs)) if settings.runs else tables
+    log = VerdictLog.read(state.folder)
     if properties:
         is_named = pl.col("property").is_in(properties)
         tables = replace(
             tables, found=tables.found.where(is_named), gaps=tables.gaps.filter(is_named)
         )
-    log = VerdictLog.read(state.folder)
+        log = replace(log, rows=log.rows.filter(is_named))
     is_edit = settings.model in models.EDITS and not properties and log.standing().height
     if settings.verdicts or is_edit:
-        return _export_verdicts(
-            state, tables, log, files, replace(settings, properties=tuple(properties))
-        )
+        return _export_verdicts(state, tables, log, files, settings)
     is_confident = pl.col("confidence") >= (settings.min_confidence or 0)
-    tables = replace(
-        tables, found=tables.found.where(is_confident | (pl.col("verdict") == "confirmed"))
-    )
+    tables = replace(tables, found=tables.found.where(is_confident | _IS_CONFIRMED))
     if settings.everything:
         tables = replace(tables, facts=_as_written(tables.facts, state))
     published, inputs = tables.current.merged(), source_files(state)
@@ -113,12 +110,11 @@ def export_store(state: State, files: Sequence[File], settings: ExportSettings) 
         return partial(rdf.write, _graphs(tables, about, settings.everything, form), form)
 
     if settings.model:
-        needed = state.manifest.sources if settings.model in WITH_FORCE else []
         notes = write_model(
             files,
             settings.model,
             published,
-            [stored.read(state, source) for source in needed if source.kind in _RDF_KINDS],
+            _rdf_sources(state) if settings.model in WITH_FORCE else [],
             properties=properties,
             min_confidence=settings.min_confidence,
             inputs=inputs,
@@ -147,70 +143,51 @@ def _export_verdicts(
     if settings.site is not None or settings.everything:
         raise UsageError("Verdicts are exported alone. Leave out --site and --everything.")
     rows, model, inputs = log.standing(), settings.model, source_files(state)
-    rows = (
-        rows.filter(pl.col("property").is_in(settings.properties)) if settings.properties else rows
-    )
-    confirmed = tables.current.where(pl.col("verdict") == "confirmed")
-    confirmed = confirmed.where(pl.struct(TERMS).is_last_distinct())
-    refuted = rows.filter(verdict="refuted")
+    confirmed = tables.current.where(_IS_CONFIRMED & pl.struct(TERMS).is_last_distinct())
+    refuted, count = rows.filter(~_IS_CONFIRMED), confirmed.negations.height
     facts = refuted.filter(~_IS_RANGE, pl.col("condition").is_null()).select(TERMS[:3]).drop_nulls()
-    counts = f"{confirmed.negations.height:,} confirmed and {refuted.height:,} refuted"
-    forms, notes = _formats(files, settings), [f"There are {counts}."]
-    if (lost := rows.height - refuted.height - confirmed.negations.height) > 0:
-        notes.append(
-            f"Another {lost:,} confirmed are contradicted by a fact or a verdict, or are in no run."
-        )
+    forms = _formats(files, settings)
+    notes = [f"There are {count:,} confirmed and {refuted.height:,} refuted."]
+    if (lost := rows.height - refuted.height - count) > 0:
+        notes.append(f"Another {lost:,} confirmed are now contradicted, or belong to no run.")
     if (vague := refuted.height - facts.height) and (model or set(forms) & set(targets.RDF)):
         notes.append(f"Left out {vague:,} refuted that name no value to add.")
 
     if model == "quickstatements":
-        facts = facts.join(tables.facts, on=TERMS[:3], how="anti", maintain_order="left")
-        edits = pl.concat(
-            [confirmed.negations.filter(~pl.col("asserted"))[TERMS], facts], how="diagonal"
-        )
-        edits = rows.join(edits, on=TERMS, how="semi", nulls_equal=True, maintain_order="left")
-        text, more = novalue.reviewed_edits(edits, log.terms)
-        targets.write([(file, partial(_write_text, text)) for file in files], inputs)
-        return notes + more
+        unsaid = confirmed.negations.filter(~pl.col("asserted")).select(TERMS)
+        new = pl.concat([unsaid, facts.join(tables.facts, TERMS[:3], "anti")], how="diagonal")
+        edits = rows.join(new, TERMS, "semi", nulls_equal=True, maintain_order="left")
+        text, left_out = reviewed.quickstatements(edits, log.terms)
+        targets.write([(each, lambda file: file.writelines([text])) for each in files], inputs)
+        return notes + left_out
     if model:
-        sources = [stored.read(state, s) for s in state.manifest.sources if s.kind in _RDF_KINDS]
+        sources, beside = _rdf_sources(state), None if model == "pykeen" else facts
         return notes + write_model(
-            files,
-            model,
-            confirmed,
-            sources,
-            inputs=inputs,
-            facts=None if model == "pykeen" else facts,
-            are_reviewed=True,
+            files, model, confirmed, sources, inputs=inputs, facts=beside, are_reviewed=True
         )
-    labels = description.labels(
-        log.terms.join(confirmed.mentioned(), on="term", how="anti").filter(
-            pl.col("term").is_in(pl.concat(facts).implode())
-        ),
-        "rdfs:label",
-    )
+
+    terms = log.terms.filter(pl.col("term").is_in(pl.concat(facts).implode()))
+    labels = description.labels(terms.join(confirmed.mentioned(), "term", "anti"), "rdfs:label")
     graphs: Graphs = {None: [*description.blocks(confirmed), of_triples(facts), labels]}
+    table = reviewing.named(rows, log.terms)
     writers = [
-        partial(tabular.write, reviewing.named(rows, log.terms), form)
-        if form in targets.TABULAR
-        else partial(rdf.write, graphs, form)
+        partial(rdf.write, graphs, form)
+        if form in targets.RDF
+        else partial(tabular.write, table, form)
         for form in forms
     ]
     targets.write(list(zip(files, writers, strict=True)), inputs)
     return notes
 
 
-def _write_text(text: str, file: IO[bytes]) -> None:
-    file.write(text.encode())
+def _rdf_sources(state: State) -> list[ParsedSource]:
+    return [stored.read(state, each) for each in state.manifest.sources if each.kind in _RDF_KINDS]
 
 
 def _as_written(facts: pl.DataFrame, state: State) -> pl.DataFrame:
     """Oxigraph rewrites typed literals, such as "04"^^xsd:int. The sources have the originals."""
     is_typed = pl.col("value").str.starts_with('"') & pl.col("value").str.ends_with(">")
-    graphs = [
-        stored.read(state, each) for each in state.manifest.sources if each.kind in _RDF_KINDS
-    ]
-    written = _triples_of(graphs).everything.filter(is_typed).unique()
+    written = _triples_of(_rdf_sources(state)).everything.filter(is_typed).unique()
     return pl.concat([facts.filter(~is_typed), written]).sort(pl.all())
 
 

@@ -18,7 +18,6 @@ from kgneg.graph.namespaces import term
 from kgneg.outputs.blocks import Block
 from kgneg.outputs.models.base import IS_UNIVERSAL, Limit, SourceTriples
 from kgneg.outputs.publication import Publication
-from kgneg.text.layout import counted
 
 REQUIRED = {
     "P31": "instance of", "P279": "subclass of",
@@ -63,7 +62,7 @@ _FEWEST_ITEMS, _NEARLY_ALL = 20, 0.95
 _TYPE = term("rdf:type")
 _PROPERTY, _VALUE = pl.col("property"), pl.col("value")
 _IS_CONFIRMED = pl.col("verdict").eq_missing("confirmed")
-_UNSAFE_IN_A_COMMENT = r"[\p{C}\s*|]+"
+UNSAFE_IN_A_COMMENT = r"[\p{C}\s*|]+"
 
 
 def limits(rows: pl.DataFrame, source: SourceTriples) -> list[Limit]:
@@ -129,54 +128,10 @@ def quickstatements(rows: pl.DataFrame, file: IO[bytes]) -> None:
     """The comment is for the reviewer, and becomes the edit's summary."""
     ids = {name: pl.col(name).str.extract("([^/]*)>$") for name in ("entity", "property")}
     names = [pl.coalesce(f"{name}_label", own) for name, own in ids.items()]
-    claim = pl.format("{} has no {}", *names).str.replace_all(_UNSAFE_IN_A_COMMENT, " ")
+    claim = pl.format("{} has no {}", *names).str.replace_all(UNSAFE_IN_A_COMMENT, " ")
     line = pl.format(
         "{}\t{}\tnovalue /* {}, unlike {} of {} peers; confidence {} */\n",
         *ids.values(),
         *(claim, "support", "peers", pl.col("confidence").round(2)),
     )
     file.write(rows.select(line.str.join("")).item().encode())
-
-
-def reviewed_edits(verdicts: pl.DataFrame, terms: pl.DataFrame) -> tuple[str, list[str]]:
-    """QuickStatements for refuted statements and confirmed universal negations, and notes.
-
-    RDF has lost a date's precision and a quantity's unit, so those are left to a person.
-    """
-
-    def identifier(column: str) -> pl.Expr:
-        name = pl.col(column).replace_strict(terms["term"], terms["name"], default=None)
-        found = name.str.extract(f"(?:^|/entity/|/prop/direct/)({wikibase.ID})$")
-        return pl.when(pl.col(column).str.starts_with("<")).then(found)
-
-    text = pl.coalesce(
-        _VALUE.str.extract(r'^("[^"\\|\p{C}]*")$'),
-        _VALUE.str.extract_groups(r'^("[^"\\|\p{C}]*")@(.*)$').struct.with_fields(
-            text=pl.field("2") + ":" + pl.field("1")
-        ).struct["text"],
-    )  # fmt: skip
-    value = (
-        pl.when(_VALUE.is_null())
-        .then(pl.lit("novalue"))
-        .otherwise(pl.coalesce(identifier("value"), text))
-    )
-    comment = pl.concat_str(
-        pl.lit("reviewed on ") + pl.col("reviewed").str.head(10),
-        "note",
-        separator=": ",
-        ignore_nulls=True,
-    )
-    line = pl.format(
-        "{}\t{}\t{} /* {} */\n",
-        *(identifier("entity"), identifier("property"), value),
-        comment.str.replace_all(_UNSAFE_IN_A_COMMENT, " "),
-    )
-    sayable = verdicts.filter(~_IS_CONFIRMED | _VALUE.is_null())
-    lines = sayable.select(line).to_series()
-    left_out = {
-        'confirmed: a Wikibase can say "has no value", but not "lacks this value"': verdicts.height
-        - sayable.height,
-        "that are not in a Wikibase's ids, or have a date or a quantity": lines.null_count(),
-    }
-    notes = [f"Left out {count:,} {reason}." for reason, count in left_out.items() if count]
-    return "".join(lines.drop_nulls()), [f"Exported {counted(lines.count(), 'edit')}.", *notes]
