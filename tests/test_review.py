@@ -1,5 +1,6 @@
 """Verdicts: how they get into a store, what they survive, and how they get out."""
 
+import json
 import shutil
 import sys
 import tarfile
@@ -274,6 +275,18 @@ def test_a_store_of_format_1_takes_verdicts_and_a_refresh():
     assert (
         len(store.runs) == runs and exported(store) and not claims([first]) & set(exported(store))
     )
+
+
+def test_without_recipes_a_refresh_takes_the_options_from_the_provenance(file):
+    options = {"peer_by": "region", "ignore": "government", "min_confidence": 0}
+    kgneg.infer(file("countries.tsv", COUNTRIES), store="kb", **options)
+    manifest = json.loads(Path("kb/kgneg-store.json").read_text())
+    for each in manifest["sources"] + manifest["runs"]:
+        del each["recipe"]
+    file("kb/kgneg-store.json", json.dumps(manifest))
+    file("countries.tsv", COUNTRIES.replace("Swiss franc", "euro"))
+    assert "without its options" in " ".join(kgneg.Store("kb").refresh().notes)
+    assert exported(kgneg.Store("kb")).keys() == claims(kgneg.infer("countries.tsv", **options))
 
 
 def test_a_system_without_file_locks_gets_a_message(store, monkeypatch):

@@ -35,14 +35,14 @@ def of_run(sources: object, settings: Settings, ranking: RankSettings, store: Pa
     return of_load(sources, options, store)
 
 
-def of_format_1(stored: StoredRun) -> Recipe:
-    """From a run's provenance. That has no paths, and only the checksum of a link model."""
+def of_format_1(stored: StoredRun, names: Mapping[str, str]) -> Recipe:
+    """From a run's provenance, which has no paths, and IRIs in place of the columns' `names`."""
     options = {"rank": "frequency", **stored.run.method, **stored.run.scope}
     options = {
         name: value for name, value in options.items() if name not in ("base_iri", "mapping")
     }
-    if options.get("peer_by") == []:
-        options["peer_by"] = -1
+    if "peer_by" in options:
+        options["peer_by"] = [names.get(f"<{iri}>", iri) for iri in options["peer_by"]] or -1
     if "link_model" in options:
         options["link_model"] = {"unkept": "a link model whose path the store lacks"}
     return {"sources": [], "options": options}

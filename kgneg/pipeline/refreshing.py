@@ -89,7 +89,7 @@ def differences(before: Publication, after: Publication) -> tuple[pl.DataFrame, 
 def _recipe_of_format_1(source: StoredSource, manifest: Manifest) -> Recipe:
     """The source's path, and the options of the latest run that read it."""
     runs = [each for each in manifest.runs if source.id in each.sources and not each.recipe]
-    options = _read_options(recipes.of_format_1(runs[-1])) if runs else {}
+    options = _read_options(recipes.of_format_1(runs[-1], {})) if runs else {}
     if source.portion and not source.portion.startswith("labels"):
         options["sheet"] = source.portion
     place: Any = {"path": source.path, "relative_path": source.relative_path}
@@ -179,7 +179,8 @@ def _read_again(edit: Edit, recipe: Recipe, sources: Sequence[StoredSource]) -> 
 def _repeat(
     edit: Edit, stored: StoredRun, fetches: bool, settings_of: Callable[..., Settings]
 ) -> Edit:
-    store, recipe = edit.draft.folder, stored.recipe or recipes.of_format_1(stored)
+    store, terms = edit.draft.folder, edit.tables.found.terms
+    recipe = stored.recipe or recipes.of_format_1(stored, dict(terms["term", "name"].rows()))
     if lost := recipes.unkept(*recipe["options"].values()):
         return edit.noting(f"Kept run {stored.run.id} as it was, since it used {lost[0]}.")
     options = recipes.options_of(recipe, store)
