@@ -26,7 +26,7 @@ TABLE = "name,job,land\nAnn,poet,France\nBo,poet,France\nCy,poet,Peru\n"
 def test_defaults_preview_and_write_three_files(cli):
     done = cli("infer", "sample:physicists", "--peer-by", "field", "--entity", "Stephen Hawking")
     assert done.returncode == 0
-    assert "1. award is not Nobel Prize in Physics" in done.stdout
+    assert "1. did not receive the Nobel Prize in Physics" in done.stdout
     assert "Withheld 0" in done.stderr
     stem = "negations_1_5_physicists"
     assert sorted(p.name for p in Path("output").iterdir()) == [
@@ -37,7 +37,9 @@ def test_defaults_preview_and_write_three_files(cli):
 
 
 def test_standard_input_to_standard_output(cli, tmp_path):
-    done = cli("infer", "-", "--peer-by", "-1", "-k", "1", "-o", "-", stdin=TABLE)
+    done = cli(
+        "infer", "-", "--peer-by", "-1", "-k", "1", "--min-confidence", 0, "-o", "-", stdin=TABLE
+    )
     assert done.stdout.splitlines()[3].startswith("Cy\t1\tgrounded\tland\tFrance\t0.6667\t2\t3\t")
     assert list(tmp_path.iterdir()) == []
 
@@ -201,7 +203,9 @@ def test_a_config_file_gives_what_the_flags_give_and_they_win(file):
         'k = 9\nport = 1\nsource = "t.csv"\n[infer]\nk = 1\npeer-by = -1\nmin_confidence = 0\n'
         'keep-trivial = true\nmerge = { about = ["job", "land"] }\n[link.train]\nminutes = 1\n',
     )
-    flags = shlex.split("--peer-by -1 --min-confidence 0 --keep-trivial --merge about=job,land -o -")
+    flags = shlex.split(
+        "--peer-by -1 --min-confidence 0 --keep-trivial --merge about=job,land -o -"
+    )
     assert (
         in_process("infer", "--config", "project/kgneg.toml", "-o", "-").stdout
         == in_process("infer", "project/t.csv", "-k", "1", *flags).stdout
