@@ -27,7 +27,7 @@ def test_defaults_preview_and_write_three_files(cli):
     done = cli("infer", "sample:physicists", "--peer-by", "field", "--entity", "Stephen Hawking")
     assert done.returncode == 0
     assert "1. did not receive the Nobel Prize in Physics" in done.stdout
-    assert "Withheld 0" in done.stderr
+    assert "Found 3 negations." in done.stderr and "Withheld" not in done.stderr
     stem = "negations_1_5_physicists"
     assert sorted(p.name for p in Path("output").iterdir()) == [
         f"{stem}.ranked.tsv",
