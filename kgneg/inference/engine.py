@@ -153,7 +153,7 @@ class Engine:
                 k,
                 partial(self._allowed, also, is_trivial),
                 partial(self._judge, min_confidence),
-                Salience.of(*parts),
+                Salience.of(*parts, self.facts.nodes),
                 Variety.of(statements, peering.holders) if policy.rank == "salience" else None,
                 policy.min_frequency,
             )

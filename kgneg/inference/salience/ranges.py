@@ -3,7 +3,7 @@
 1. A value is exact if it is a number or a date, and not the id of another entity.
 2. A property whose entities have one such value each is cut at its quartiles, rounded.
 3. "Under the first", "under the median", "the median or more" and "the third or more" become
-   statements. An entity lacks one only if it has a value, and no reading of that lies inside.
+   statements. An entity lacks one only if its value is well outside, under every reading.
 """
 
 import re
@@ -86,9 +86,11 @@ class ValueRanges:
             stated = facts.stated[facts.stated.property == property_]
             stated = stated[facts.is_entity[stated.entity]]
             position, unit = _positions(facts.nodes.shown, stated.value)
-            for each in _cut(property_, position, unit):
+            cut, margin = _cut(property_, position, unit)
+            for each in cut:
                 inside = (each.low <= position) & (position < each.high)
-                doubtful = stated.entity[inside | np.isnan(position)]
+                is_clear = (position < each.low - margin) | (position >= each.high + margin)
+                doubtful = stated.entity[~is_clear]
                 outside = np.setdiff1d(stated.entity, doubtful)
                 held.append((stated.entity[inside], len(ranges)))
                 lacked.append((np.setdiff1d(outside, _possibly_inside(facts, each)), len(ranges)))
@@ -175,10 +177,11 @@ def _positions(names: pl.Series, values: Ints) -> tuple[Floats, str | None]:
     return np.where(units.eq_missing(unit), amounts.cast(pl.Float64), np.nan)[place], unit
 
 
-def _cut(property_: int, positions: Floats, unit: str | None) -> list[Range]:
+def _cut(property_: int, positions: Floats, unit: str | None) -> tuple[list[Range], float]:
+    """The ranges, and how far outside one a value must be to be worth a mention."""
     known = positions[np.isfinite(positions)]
     if len(np.unique(known)) < _FEWEST_VALUES:
-        return []
+        return [], 0
     quartiles = np.quantile(known, [0.25, 0.5, 0.75], method="higher")
     # The step is 1, 5, 10, 50... and at most half the distance between the outer quartiles.
     spread = max((quartiles[2] - quartiles[0]) / 2, 1 if unit is None else 0) or known.std()
@@ -190,9 +193,10 @@ def _cut(property_: int, positions: Floats, unit: str | None) -> list[Range]:
         Range(property_, -np.inf, b, under.format(_written(b, unit)))
         for b in sorted({first, median})
     ]
-    return ranges + [
+    ranges += [
         Range(property_, b, np.inf, over.format(_written(b, unit))) for b in sorted({median, third})
     ]
+    return ranges, spread / 2
 
 
 def _written(bound: float, unit: str | None) -> str:

@@ -24,8 +24,10 @@ _SINGLE_VALUED = 0.9
 """A property is single-valued if this share of its holders have one value."""
 _TWO_VALUED = 0.98
 """A property is two-valued if two values make up this share of its facts."""
-_EXCEPTION, _EXCEPTION_TO_A_RANGE, _LEAST_LIFT = 2 / 3, 0.9, 1.25
-"""An exception differs from this share of its peers, which is so many times the share in all."""
+_EXCEPTIONS = ((2 / 3, 1.25), (0.45, 4))
+"""An exception differs from either share of its peers, where that is so many times the share
+among all entities."""
+_EXCEPTION_TO_A_RANGE = (0.75, 1.4)
 _EXCEPTION_TO_A_YES = 0.5
 """For an explicit no. A column of ticks has no other value, so nothing in it is trivial."""
 _KINDS, _EXPECTED = 64, 5
@@ -49,8 +51,11 @@ class Triviality:
         two = commonest[arrays.places(profiles.property[commonest]) < 2]
         in_two = arrays.sums(profiles.property[two], profiles.holders[two], profiles.properties)
 
-        share = np.where(statements.value < profiles.nodes, _EXCEPTION, _EXCEPTION_TO_A_RANGE)
-        share = np.maximum(share, _LEAST_LIFT * holders / len(profiles.entities))
+        base_rate = holders / len(profiles.entities)
+        *named, of_range = (
+            np.maximum(s, lift * base_rate) for s, lift in (*_EXCEPTIONS, _EXCEPTION_TO_A_RANGE)
+        )
+        share = np.where(statements.value < profiles.nodes, np.minimum(*named), of_range)
         share[(in_two >= _TWO_VALUED * profiles.uses)[statements.property]] = np.inf
         has_one_value = np.bincount(profiles.property, minlength=profiles.properties) == 1
         share[has_one_value[statements.property]] = _EXCEPTION_TO_A_YES

@@ -16,9 +16,9 @@ _SAME_HOLDERS = 0.9
 """Two statements say the same if their holders overlap this much (Jaccard)."""
 _SAME_PROPERTY = 0.8
 """In an entity's list, a negation's salience is multiplied by this for each better one's sake."""
-_IN_THE_TOP = (0.5, 0.5, 0.85)
+_IN_THE_TOP = (0.5, 0.5, 0.75)
 """The same in the best of all, for a repeated entity, statement and property."""
-_MOST_REPEATS = 4
+_MOST_REPEATS = 5
 """Further repeats lower nothing more, which keeps a long list quick to choose."""
 _CONTENDERS = 200
 """The best of all are chosen from this many times their number."""
