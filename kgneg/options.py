@@ -31,7 +31,7 @@ RELATIONS: tuple[str, ...] = get_args(Relation)
 DEFAULT_BASE_IRI = "http://localhost:8000/"
 DEFAULT_K = 5
 DEFAULT_MIN_SUPPORT = 3
-DEFAULT_MIN_CONFIDENCE = 0.8
+DEFAULT_MIN_CONFIDENCE, COMMONSENSE_MIN_CONFIDENCE = 0.8, 0.5
 PUBLISHING_CONFIDENCE = 0.9
 WITH_FORCE = ("owl", "wdno", "quickstatements", "shacl")
 """The models in which a wrong negation does harm. They default to the publishing confidence."""

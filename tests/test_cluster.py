@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 
 import kgneg
 
+pytestmark = pytest.mark.services
 BOTH = ["grounded", "universal"]
 
 

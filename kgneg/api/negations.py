@@ -9,7 +9,6 @@ from kgneg.api.arguments import settings_of
 from kgneg.errors import UsageError
 from kgneg.options import (
     DEFAULT_K,
-    DEFAULT_MIN_CONFIDENCE,
     File,
     InferOptions,
     Kind,
@@ -171,7 +170,7 @@ def infer(
     source: "Source | Sequence[Source]",
     *,
     k: int = DEFAULT_K,
-    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    min_confidence: float | None = None,
     kind: Kind | Sequence[Kind] = "grounded",
     entities: str | Sequence[str] | None = None,
     select: File | None = None,
@@ -188,6 +187,7 @@ def infer(
 
     Counts are exact, the same input gives the same result, and nothing that the source states
     is negated. Candidates under `min_confidence` are withheld, and the next take their place.
+    It defaults to 0.8, or to 0.5 for a commonsense graph, where nothing is that sure.
 
     `entities` (names) or `select` (a SPARQL query) chooses which entities to describe.
     `properties` chooses which to negate; peers and confidence still use all.
@@ -216,7 +216,7 @@ def explain(
     entities: str | Sequence[str] | None = None,
     *,
     k: int = DEFAULT_K,
-    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    min_confidence: float | None = None,
     kind: Kind | Sequence[Kind] = "grounded",
     properties: str | Sequence[str] | None = None,
     drop_trivial: bool | None = None,

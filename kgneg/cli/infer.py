@@ -99,8 +99,7 @@ def infer(
         return
     if model and not outputs:
         raise kgneg.UsageError("--as is for files. Add -o FILE.")
-    source_of = click.get_current_context().get_parameter_source
-    if model in WITH_FORCE and source_of("min_confidence") == click.core.ParameterSource.DEFAULT:
+    if model in WITH_FORCE and given["min_confidence"] is None:
         given["min_confidence"] = PUBLISHING_CONFIDENCE
     if model in ("wdno", "quickstatements"):
         given["kind"] = given["kind"] or "universal"

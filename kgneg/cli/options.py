@@ -62,9 +62,10 @@ def entities(required: bool = False) -> Decorator:
     return _flag("--entity entities", "NAME", text, multiple=True, required=required)()
 
 
-def min_confidence(default: float = options.DEFAULT_MIN_CONFIDENCE) -> Decorator:
+def min_confidence(default: float | None = None) -> Decorator:
     text = "Withhold candidates below this as probable gaps. 0 keeps all; 0.9 is for publishing."
-    return _flag("--min-confidence", None, text, default=default, show_default=True)()
+    text += f"  [default: {default or options.DEFAULT_MIN_CONFIDENCE}]"
+    return _flag("--min-confidence", None, text, type=float, default=default)()
 
 
 _QUERY = "FILE|QUERY"

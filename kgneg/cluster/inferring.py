@@ -13,7 +13,6 @@ from kgneg.cluster.executor import connected
 from kgneg.errors import UsageError
 from kgneg.options import (
     DEFAULT_K,
-    DEFAULT_MIN_CONFIDENCE,
     DEFAULT_PART_SIZE,
     File,
     InferOptions,
@@ -46,7 +45,7 @@ def infer(
     part_size: int | None = None,
     layout: Layout = "rows",
     k: int = DEFAULT_K,
-    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    min_confidence: float | None = None,
     kind: Kind | Sequence[Kind] = "grounded",
     entities: str | Sequence[str] | None = None,
     select: File | None = None,

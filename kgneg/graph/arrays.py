@@ -157,7 +157,7 @@ class Sets:
         if not len(self.items):
             return np.full(len(rows), -1)
         if len(self) * self.width <= _DENSE_ENOUGH * len(self.items):
-            return self._dense_index[rows * self.width + items].astype(np.int64)
+            return np.asarray(self._dense_index[rows * self.width + items], dtype=np.int64)
         # A binary search within every row at once, which needs no index.
         at, last = self.starts[rows], self.starts[rows + 1] - 1
         for power in reversed(range(int((last - at).max(initial=0)).bit_length())):

@@ -139,13 +139,14 @@ def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREAD
         replace(prepared.engine, policy=policy),
         prepared.settings.queries.selection,
     )
+    threshold = settings.threshold(engine.coverage.has_sampled_cells)
     judged = (
         verdicts.JudgedStatements.of(prepared.verdicts, engine) if prepared.verdicts.size else None
     )
     ranking = engine.negations(
         prepared.entities,
         settings.k,
-        settings.min_confidence,
+        threshold,
         judged.are_unrefuted if judged else None,
         executor,
     )
@@ -155,7 +156,7 @@ def rank(prepared: Prepared, settings: RankSettings, executor: Executor = THREAD
         ]
 
     method = prepared.method | {
-        "min_confidence": float(settings.min_confidence),
+        "min_confidence": threshold,
         "kind": list(engine.kinds),
         "drop_trivial": policy.drop_trivial,
     }

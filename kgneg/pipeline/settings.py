@@ -9,6 +9,8 @@ from kgneg.graph.queries import Query
 from kgneg.inference.peers.settings import PeerSettings
 from kgneg.inference.salience.policy import RankingPolicy
 from kgneg.options import (
+    COMMONSENSE_MIN_CONFIDENCE,
+    DEFAULT_MIN_CONFIDENCE,
     DEFAULT_MIN_SUPPORT,
     File,
     InferOptions,
@@ -53,7 +55,7 @@ class ConfidenceSettings:
 @dataclass(frozen=True)
 class RankSettings:
     k: int
-    min_confidence: float
+    min_confidence: float | None
     drop_trivial: bool | None = None
     rank: Rank | None = None
     min_support: int | None = None
@@ -61,10 +63,15 @@ class RankSettings:
 
     def __post_init__(self) -> None:
         checks.count("-k", self.k)
-        checks.probability("--min-confidence", self.min_confidence)
+        checks.probability("--min-confidence", self.min_confidence or 0)
         checks.choice("rank", self.rank or "salience", get_args(Rank))
         for flag, given in (("--min-support", self.min_support), ("--top", self.top)):
             checks.count(flag, 1 if given is None else given)
+
+    def threshold(self, has_sampled_cells: bool) -> float:
+        """Where each cell is a small sample of its true values, hardly any negation is sure."""
+        default = COMMONSENSE_MIN_CONFIDENCE if has_sampled_cells else DEFAULT_MIN_CONFIDENCE
+        return float(default if self.min_confidence is None else self.min_confidence)
 
     def policy(self, peers: PeerSettings) -> RankingPolicy:
         """Settles the defaults. A `min_confidence` of 0 alone is the original method."""

@@ -26,7 +26,7 @@ from kgneg.version import __version__
 
 Content: TypeAlias = dict[tuple[str | None, str], Block]
 """Blocks by graph and name. No two rows in a graph stand for the same triple."""
-_TRIPLES_A_LOAD = 500_000
+_TRIPLES_AT_ONCE = 100_000
 _COST_OF_REMOVING = 10
 """Removing a triple takes as long as loading this many."""
 
@@ -106,7 +106,7 @@ def _size(content: Content) -> int:
 
 def _pieces(content: Content) -> Iterator[tuple[Block, str | None]]:
     for (graph, _), block in content.items():
-        for rows in block.rows.iter_slices(_TRIPLES_A_LOAD // len(block.triples)):
+        for rows in block.rows.iter_slices(_TRIPLES_AT_ONCE // len(block.triples)):
             yield replace(block, rows=rows), graph
 
 
@@ -119,19 +119,11 @@ def _remove(database: ox.Store, content: Content) -> None:
 
 
 def _add(database: ox.Store, content: Content) -> None:
-    # Each load leaves a file for every index, so small pieces go in together.
-    loads: list[list[tuple[Block, str | None]]] = []
-    room = 0
-    for block, graph in _pieces(content):
-        if (room := room - block.count()) < 0:
-            loads.append([])
-            room = _TRIPLES_A_LOAD - block.count()
-        loads[-1].append((block, graph))
-
     with progress.step("Indexing", "triples", _size(content)) as advance:
 
-        def load(pieces: list[tuple[Block, str | None]]) -> None:
-            bulk.insert(database, b"".join(rdf.lines(*piece) for piece in pieces), on_disk=True)
-            advance(sum(block.count() for block, _ in pieces))
+        def lines(piece: tuple[Block, str | None]) -> bytes:
+            advance(piece[0].count())
+            return rdf.lines(*piece)
 
-        parallel.run(load, loads)
+        blocks = parallel.ahead(lines, _pieces(content))
+        parallel.outcome(parallel.in_background(lambda: bulk.insert_on_disk(database, blocks)))

@@ -6,7 +6,7 @@ or several small ones.
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class _BitIndex:
     common: Ints
     bits: Bits
     """A row for each of the `common` items, and a last one of zeros."""
-    rare: NDArray[np.integer]
+    rare: NDArray[Any]
     """For the other items, item × bits in a row + member, in order."""
 
     @classmethod
@@ -108,9 +108,8 @@ class Blocks:
             rows = by_group.rows(groups)[place]
             is_earlier = (groups < self._first_group[block[start]])[place, None]
             heads = np.flatnonzero(arrays.firsts(owners))
-            bits = np.bitwise_or.reduceat(rows, heads) & ~np.bitwise_or.reduceat(
-                rows * is_earlier, heads
-            )
+            bits: Bits = np.bitwise_or.reduceat(rows, heads)
+            bits &= ~np.bitwise_or.reduceat(rows * is_earlier, heads)
 
             pairs = slice(starts[start], starts[stop])
             wanted, column = arrays.number(statement[pairs])

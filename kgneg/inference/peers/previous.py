@@ -35,7 +35,7 @@ class Previous(Neighbours):
         return self._scale.at(first - self._steps, first)
 
     def exhausted(self, rare: Candidates, min_frequency: float) -> Ints:
-        return rare.entity[rare.group == EVERYONE]
+        return np.asarray(rare.entity[rare.group == EVERYONE])
 
     def _describe(self, groups: Ints) -> pl.Series:
         return self._scale.describe("the previous # by ", groups)

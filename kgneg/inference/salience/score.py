@@ -66,7 +66,7 @@ class Salience:
         return np.asarray(surprise * contrast * prominence * self._cell_weight(rows))
 
     def _cell_weight(self, rows: Candidates) -> Floats:
-        """Of an empty cell, "has none" is the finding. Of a long list, one more absence is little."""
+        """Of an empty cell, "has none" is the finding. A long list is not expected to be whole."""
         cells = rows.entity, self.statements.property[rows.statement]
         size = self.profiles.cell_size(*cells)
         weight = np.sqrt(_LONG_LIST / np.maximum(size, _LONG_LIST))
