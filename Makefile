@@ -10,7 +10,8 @@ PYTEST := POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
 .PHONY: demo test test-services lint bench fuzz docs clean
 
 demo: $(VENV)/core
-	$(BIN)/kgneg infer sample:countries --peer-by region -k 3
+	$(BIN)/kgneg infer sample:countries -k 3
+	$(BIN)/kgneg infer sample:countries -o output/report.html
 
 test: $(VENV)/test
 	$(PYTEST) -m 'not services'
@@ -31,12 +32,14 @@ bench: $(VENV)/bench
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/serving.py
+	$(BIN)/python benchmarks/reviewing.py
 	$(BIN)/python benchmarks/wikibase.py $(FROM)
 	$(BIN)/python benchmarks/links.py $(FROM)
 	$(BIN)/python benchmarks/commonsense.py $(FROM)
 
 fuzz: $(VENV)/fuzz
-	for reader in table lists data_set wikibase_json wikibase_rdf commonsense answer model; do \
+	for reader in table records results edges archive database lists data_set \
+		wikibase_json wikibase_rdf commonsense answer model; do \
 		$(BIN)/python fuzz/run.py $$reader || exit; done
 
 docs: $(VENV)/core
