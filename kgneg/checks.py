@@ -112,7 +112,9 @@ def _set(given: ReadOptions, known: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = {
         name: value
         for name, value in given.items()
-        if value is not None and value is not False and (value != () or name == "missing")
+        if value is not None
+        and value is not False
+        and (not isinstance(value, tuple) or value or name == "missing")
     }
     for name, choices in _CHOICES.items():
         if name in found:

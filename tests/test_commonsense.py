@@ -142,7 +142,7 @@ def test_score_and_rdf_sources_know_paraphrases_too():
 def test_negations_of_the_published_graph(public_data):
     path = public_data / "comet-atomic-ja" / "graph.jsonl"
     events = {event.text: event for event in comet.Commonsense.of(path).events}
-    found = kgneg.infer(path.parent, min_confidence=0)
+    found = kgneg.infer(path.parent)
     assert len(found) > 7_000 and any("20%" in note for note in found.notes)
     assert not any(
         japanese.are_paraphrases(n.value, own)

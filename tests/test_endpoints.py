@@ -265,6 +265,7 @@ def test_credentials_are_sent_and_never_written_and_the_cache_spares_requests(mo
         asked = len(requests)
         assert infer(f"{url}?key=s3cret", command).exit_code == 0
         assert len(requests) == asked and len(kgneg.Store("kb").runs) == 1
+        assert "a URL with parameters" in " ".join(kgneg.Store("kb").refresh().notes)
     with mock(SMALL, lambda r, _: r.reply(401, str(r.headers).encode())) as (url, _):
         said += str(infer(url, "--entity Q22").exception)
     written = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())

@@ -138,7 +138,9 @@ def test_the_next_candidate_replaces_a_withheld_one(facts, threshold, kinds):
     facts = {entity: held | {("b", "any"), ("c", "any")} for entity, held in facts.items()}
     table = reference.frame({e: held | {("a", "any")} for e, held in facts.items()})
     every = kgneg.infer(table, peer_by="b", k=400, kind=kinds, min_confidence=0)
-    chosen = kgneg.infer(table, peer_by="b", k=2, kind=kinds, min_confidence=threshold)
+    chosen = kgneg.infer(
+        table, peer_by="b", k=2, kind=kinds, min_confidence=threshold, drop_trivial=False
+    )
     expected, withheld = {entity: [] for entity in facts}, 0
     for n in every:
         if len(expected[n.entity]) < 2:
@@ -165,7 +167,11 @@ def test_choosing_entities_changes_no_score():
 def test_drop_trivial_keeps_what_does_not_follow():
     found = kgneg.infer("sample:physicists", peer_by=-1, k=4, drop_trivial=True)
     assert {negation.property for negation in found} == {"award"}
-    assert len([n for n in found if n.entity == "Stephen Hawking"]) == 4
+    assert [n.value for n in found if n.entity == "Stephen Hawking"] == [
+        "Nobel Prize in Physics",
+        "Max Planck Medal",
+        "Lorentz Medal",
+    ]
 
 
 def test_an_entity_with_thousands_of_values():

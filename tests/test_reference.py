@@ -2,6 +2,7 @@
 
 import random
 
+import polars as pl
 import pytest
 
 import kgneg
@@ -29,6 +30,8 @@ def test_a_reference_is_never_negated_however_it_is_spelled_and_gives_no_support
     ]
     assert others[0] == others[1]
     assert kgneg.score(source, [("P9", "land", "México")], reference=reference)[0].confidence == 0
+    as_frame = pl.read_csv(reference, separator=";")
+    assert list(kgneg.infer(source, reference=as_frame, **options)) == list(both)
     with pytest.raises(kgneg.UsageError, match="is an input"):
         both.write(reference)
 

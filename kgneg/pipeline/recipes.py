@@ -4,6 +4,7 @@ A file is kept by its path, and by its path from the store, so that the two can 
 """
 
 import os
+import re
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
@@ -86,6 +87,8 @@ def _places(given: Any, store: Path) -> Any:
         given = path
     if not isinstance(given, str | PathLike):
         return {"unkept": f"a {type(given).__name__} in memory"}
+    if isinstance(given, str) and re.match(r"(?i)https?://\S*\?", given):
+        return {"unkept": "a URL with parameters, which may hold a key"}
     if given != "-" and not os.path.exists(given):  # noqa: PTH110  (a long query is no error)
         return os.fspath(given)
     if given == "-" or not (Path(given).is_file() or Path(given).is_dir()):

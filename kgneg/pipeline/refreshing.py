@@ -133,9 +133,10 @@ def _cannot_read(recipe: Recipe, sources: Sequence[StoredSource], store: Path) -
     reasons = recipes.unkept(recipe["sources"])
     for source in sources:
         file = _file_of(source, store)
+        is_fetched = "://" in source.name and _is_excerpt(recipe)
         if file and not file.exists():
             yield f"Kept {source.name} as it was, since {file} is gone."
-        elif reasons and not (file and source.recipe) and "://" not in source.name:
+        elif reasons and not (file and source.recipe) and not is_fetched:
             yield f"Kept {source.name} as it was, since it came from {reasons[0]}."
 
 

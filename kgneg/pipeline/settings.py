@@ -55,7 +55,7 @@ class ConfidenceSettings:
 @dataclass(frozen=True)
 class RankSettings:
     k: int
-    min_confidence: float | None
+    min_confidence: float | None = None
     drop_trivial: bool | None = None
     rank: Rank | None = None
     min_support: int | None = None
