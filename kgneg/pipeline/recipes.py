@@ -4,7 +4,6 @@ A file is kept by its path, and by its path from the store, so that the two can 
 """
 
 import os
-import re
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
@@ -14,6 +13,7 @@ from typing import Any
 from kgneg.graph.queries import Query
 from kgneg.options import InferOptions, listed
 from kgneg.pipeline.settings import RankSettings, Settings
+from kgneg.sources.reading import is_url
 from kgneg.store.manifest import Recipe, StoredRun
 
 _QUERIES = ("peers_query", "candidates_query", "select")
@@ -87,7 +87,7 @@ def _places(given: Any, store: Path) -> Any:
         given = path
     if not isinstance(given, str | PathLike):
         return {"unkept": f"a {type(given).__name__} in memory"}
-    if isinstance(given, str) and re.match(r"(?i)https?://\S*\?", given):
+    if is_url(given) and "?" in str(given):
         return {"unkept": "a URL with parameters, which may hold a key"}
     if given != "-" and not os.path.exists(given):  # noqa: PTH110  (a long query is no error)
         return os.fspath(given)

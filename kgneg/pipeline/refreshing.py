@@ -19,7 +19,7 @@ from kgneg.pipeline import recipes, run, storing, verdicts
 from kgneg.pipeline.settings import RankSettings, Settings
 from kgneg.pipeline.storing import Edit
 from kgneg.sources.inputs import Input
-from kgneg.sources.reading import read
+from kgneg.sources.reading import is_url, read
 from kgneg.sources.settings import SourceSettings
 from kgneg.store.folder import is_store
 from kgneg.store.manifest import Manifest, Recipe, StoredRun, StoredSource
@@ -108,7 +108,7 @@ def _read_options(recipe: Recipe) -> dict[str, Any]:
 
 
 def _is_excerpt(recipe: Recipe) -> bool:
-    return "where" in recipe["options"] or any("://" in each for each in recipe["sources"])
+    return "where" in recipe["options"] or any(map(is_url, recipe["sources"]))
 
 
 def _is_there(place: Any) -> bool:
@@ -133,7 +133,7 @@ def _cannot_read(recipe: Recipe, sources: Sequence[StoredSource], store: Path) -
     reasons = recipes.unkept(recipe["sources"])
     for source in sources:
         file = _file_of(source, store)
-        is_fetched = "://" in source.name and _is_excerpt(recipe)
+        is_fetched = is_url(source.name) and _is_excerpt(recipe)
         if file and not file.exists():
             yield f"Kept {source.name} as it was, since {file} is gone."
         elif reasons and not (file and source.recipe) and not is_fetched:

@@ -84,7 +84,7 @@ def read(
             parsed.append(source)
         elif _is_folder(source):
             parsed += _data_set(source, settings.encoding)
-        elif not _is_url(source):
+        elif not is_url(source):
             if files.is_instance(source, "rdflib", "Graph"):
                 prefixes |= {prefix: str(iri) for prefix, iri in source.namespaces() if prefix}
                 file, form = rdf.of_graph(source), "nq"
@@ -103,7 +103,7 @@ def read(
     reading = Reading(parsed, base_iri, languages, prefixes=prefixes, other_files=stored_files)
 
     # Dumps and endpoints come last, since a table says which of their entities are needed.
-    if (urls := list(filter(_is_url, given))) or dump_files:
+    if (urls := list(filter(is_url, given))) or dump_files:
         reading = _with_knowledge_bases(reading, dump_files, urls, where or None, settings, focus)
     elif where:
         raise UsageError("--where is for Wikibase files and endpoints. Try --class or --select.")
@@ -204,13 +204,13 @@ def _opened(folder: Path) -> Path | State:
     return folder if splits.files(folder) else atomic.file_in(folder) or State.open(folder)
 
 
-def _is_url(source: object) -> bool:
+def is_url(source: object) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
 def _is_file(source: object) -> bool:
-    return isinstance(source, str | PathLike) and not _is_url(source) and Path(source).is_file()
+    return isinstance(source, str | PathLike) and not is_url(source) and Path(source).is_file()
 
 
 def _is_folder(source: object) -> bool:
-    return isinstance(source, str | PathLike) and not _is_url(source) and Path(source).is_dir()
+    return isinstance(source, str | PathLike) and not is_url(source) and Path(source).is_dir()
